@@ -1,0 +1,1 @@
+"""Turn long recordings and their official records into word-aligned speech corpora."""

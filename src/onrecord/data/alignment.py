@@ -1,0 +1,57 @@
+"""When each written word was said, and whether it was."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from onrecord.data.hearing import Heard
+
+
+class Verdict(IntEnum):
+    SPOKEN = 0
+    CHANGED = 1  # something else was said in its place
+    UNSPOKEN = 2
+
+
+PLACED_SENTENCE = np.dtype(
+    [
+        ("transcript", "i4"),  # in `Alignment.transcripts`
+        ("sentence", "i4"),  # in that transcript's script
+        ("speech", "i4"),
+        ("char_start", "i4"),
+        ("char_end", "i4"),
+    ]
+)
+PLACED_WORD = np.dtype(
+    [
+        ("sentence", "i4"),  # in `Alignment.sentences`
+        ("char_start", "i4"),
+        ("char_end", "i4"),
+        ("start", "i8"),  # -1 if unspoken
+        ("end", "i8"),
+        ("score", "f4"),
+        ("verdict", "u1"),
+    ]
+)
+EXTRA = np.dtype([("start", "i8"), ("end", "i8"), ("score", "f4")])
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    """The sentences found in one recording, in order of time. Timed things never overlap.
+
+    A word's score is the probability that it was said as written, with nothing unwritten
+    said between it and its neighbours in the sentence. An extra is speech that the record lacks,
+    and its score is the probability that it is harmless after all (noise, or an "uh"). So a
+    stretch says exactly its text with the product of the scores of its words and of the extras
+    between its sentences.
+    """
+
+    transcripts: tuple[str, ...]
+    sentences: np.ndarray  # PLACED_SENTENCE; each has a timed word
+    words: np.ndarray  # PLACED_WORD
+    spoken: tuple[str, ...]  # for each word, the reading that the audio chose
+    compared: tuple[str, ...]  # the same in the recogniser's spelling, which may have digits
+    extras: np.ndarray  # EXTRA
+    heard: Heard

@@ -1,0 +1,35 @@
+"""What a listener heard in a recording."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+BLANK = 0  # the label of a frame that adds no letter
+SPACE = 1  # the label that separates words
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """Recognised words in order of time, never overlapping."""
+
+    words: tuple[str, ...]  # as the recogniser printed them
+    folded: tuple[str, ...]  # as they are compared; never empty
+    starts: np.ndarray  # int64 samples
+    ends: np.ndarray
+
+
+@dataclass(frozen=True, slots=True)
+class Frames:
+    """A CTC model's best few labels for each frame, best first. Silence has no frames."""
+
+    alphabet: tuple[str, ...]  # folded; "" at BLANK, " " at SPACE; a word piece may start with " "
+    labels: np.ndarray  # (frames, few) uint16
+    scores: np.ndarray  # (frames, few) float16 log probabilities
+    starts: np.ndarray  # (frames,) int64 samples
+    ends: np.ndarray
+
+
+@dataclass(frozen=True, slots=True)
+class Hearing:
+    heard: Heard
+    frames: Frames | None = None

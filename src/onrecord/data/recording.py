@@ -1,0 +1,26 @@
+"""A recording's entry in a corpus."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from onrecord.data.passage import Pairing
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """A stretch that another recording also holds, and exports."""
+
+    start: int
+    end: int
+    original: str
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    name: str
+    source: str  # the input file
+    length: int  # samples
+    meta: dict[str, Any] = field(default_factory=dict)
+    pairings: tuple[Pairing, ...] = ()
+    repeats: tuple[Repeat, ...] = ()
+    damage: tuple[str, ...] = ()

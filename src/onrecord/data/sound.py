@@ -1,0 +1,16 @@
+"""What is known of a recording before any word is heard."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+RATE = 16_000  # samples a second
+LEVEL_HOP = 160  # samples between loudness readings
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    length: int  # samples
+    speech: np.ndarray  # (n, 2) starts and ends of voice activity, in order, apart
+    levels: np.ndarray  # int8 dB RMS below full scale, one for each LEVEL_HOP
+    damage: tuple[str, ...] = ()  # what decoding lost or mended, as sentences

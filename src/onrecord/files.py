@@ -1,0 +1,66 @@
+"""Files that are either whole or absent."""
+
+import io
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import msgspec
+import numpy as np
+
+T = TypeVar("T")
+
+DRAFT = ".draft-"  # starts the name of anything still being written
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a free name beside `path`; the file or folder made there becomes `path` on success."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{DRAFT}{uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            earlier = path.replace(draft.with_name(f"{draft.name}.earlier"))
+            draft.replace(path)
+            remove(earlier)
+        else:
+            draft.replace(path)
+    finally:
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def save(path: Path, value: object) -> None:
+    """Write dataclasses, plain values and arrays as MessagePack."""
+    with atomic(path) as draft:
+        draft.write_bytes(pack(value))
+
+
+def load(path: Path, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(path.read_bytes(), type=kind, dec_hook=_unpack_array)
+
+
+def pack(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_pack_array)
+
+
+def _pack_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    buffer = io.BytesIO()
+    np.save(buffer, value, allow_pickle=False)
+    return buffer.getbuffer()
+
+
+def _unpack_array(_: type, packed: bytes) -> np.ndarray:
+    return np.load(io.BytesIO(packed), allow_pickle=False)
