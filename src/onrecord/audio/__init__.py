@@ -1,0 +1,1 @@
+"""Decoding, voice activity and exact slices of recordings."""
