@@ -1,0 +1,96 @@
+"""A recording's words with the places between them, where clips may start and end."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import exp
+
+import numpy as np
+
+from onrecord.cut.entries import LONGEST_ASIDE, NO_SENTENCE
+from onrecord.cut.pauses import clip_edges
+from onrecord.data.sound import RATE
+from onrecord.data.voices import Turn
+
+LONGEST_GAP = 4 * RATE  # a longer one is applause or a recess, and belongs to no clip
+
+Piece = tuple[int, int]  # from one place to another; place `i` lies before word `i`
+
+
+class Track:
+    """Answers in constant time what the clip between any two places would be like."""
+
+    def __init__(
+        self,
+        words: np.ndarray,
+        sentences: np.ndarray,
+        *,
+        length: int,
+        levels: np.ndarray | None,
+        turns: Sequence[Turn],
+        padding: float | None,
+    ) -> None:
+        timed = words["start"] >= 0
+        starts, ends = words["start"][timed], words["end"][timed]
+        leads, tails = clip_edges(starts, ends, length, levels, padding)
+        passed = np.append(0, np.cumsum(timed))  # timed words before each place
+        gaps = np.concatenate([[LONGEST_GAP], starts[1:] - ends[:-1], [LONGEST_GAP]])[passed]
+        turn = _nearest_turns((starts + ends) // 2, turns)
+        _, voices = np.unique([*(each.voice for each in turns), ""], return_inverse=True)
+        changes = np.pad(np.diff(voices[turn]) != 0, 1)[passed]
+        owners = np.pad(words["sentence"], 1, constant_values=NO_SENTENCE)
+        borders = owners[1:] != owners[:-1]
+        # Unspoken words make several places of one pause. Only one of them need be cut.
+        chosen = np.append(timed, True) & ~np.isin(passed, passed[borders]) | borders
+        walls = chosen & ((gaps > LONGEST_GAP) | changes)
+        walls |= np.diff(np.pad(words["remark"], 1))
+        walls[[0, -1]] = True
+
+        self.sentence: list[int] = words["sentence"].tolist()  # of each word
+        self.passed: list[int] = passed.tolist()
+        self.gap: list[int] = gaps.tolist()  # at each place
+        self.start: list[int] = np.append(leads, length)[passed].tolist()  # of a clip from there
+        self.end: list[int] = np.append(0, tails)[passed].tolist()  # of a clip up to there
+        self.turn: list[int] = np.append(turn, -1)[passed].tolist()  # of the next timed word
+        self.border: list[bool] = borders.tolist()  # whether a sentence starts or ends there
+        self.chosen: list[bool] = chosen.tolist()
+        self._doubt = np.append(0, np.cumsum(-np.log(words["factor"].clip(1e-9, 1)))).tolist()
+        self.runs = self._runs(np.flatnonzero(walls | borders).tolist(), walls.tolist(), sentences)
+
+    def is_timed(self, first: int, last: int) -> bool:
+        return self.passed[last] > self.passed[first]
+
+    def duration(self, first: int, last: int) -> int:
+        return self.end[last] - self.start[first] if self.is_timed(first, last) else 0
+
+    def score(self, first: int, last: int) -> float:
+        """The probability that the clip says exactly its text."""
+        return exp(self._doubt[first] - self._doubt[last])
+
+    def _runs(self, places: list[int], walls: list[bool], sentences: np.ndarray) -> list[Piece]:
+        """The longest pieces that could be one clip: one voice, and unbroken text or none."""
+        rows = sentences[["transcript", "speech", "sentence"]].tolist()
+        runs: list[Piece] = []
+        open_end, successor = -1, None  # where the last written run ends, and what may follow it
+        for first, last in pairwise(places):
+            if walls[first]:
+                successor = None
+            if self.sentence[first] == NO_SENTENCE:
+                runs.append((first, last))
+                if self.duration(first, last) > LONGEST_ASIDE:
+                    successor = None
+                continue
+            transcript, speech, sentence = row = rows[self.sentence[first]]
+            if row == successor:
+                if open_end < first:
+                    runs.pop()  # the aside between the two
+                first = runs.pop()[0]
+            runs.append((first, last))
+            open_end, successor = last, (transcript, speech, sentence + 1)
+        return runs
+
+
+def _nearest_turns(times: np.ndarray, turns: Sequence[Turn]) -> np.ndarray:
+    """The index of the turn nearest to each time, or -1 if there are no turns."""
+    if not turns:
+        return np.full(len(times), -1)
+    return np.searchsorted([(one.end + two.start) // 2 for one, two in pairwise(turns)], times)

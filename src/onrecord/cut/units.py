@@ -1,0 +1,134 @@
+"""The ways to divide a run of one speech into clips."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from onrecord.cut.entries import NO_SENTENCE, PAUSE
+from onrecord.cut.filters import Filters
+from onrecord.cut.track import Piece, Track
+from onrecord.data.sound import RATE
+
+PHRASE = 3 * RATE, 6 * RATE
+SHORTEST_VERBATIM = 2 * RATE
+CLEAR_PAUSE = round(0.6 * RATE)  # a longer one is no better a place to cut
+SENTENCE_END = round(0.3 * RATE)  # is worth as much as this much pause
+
+
+def sentences(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
+    longest = _longest(filters)
+    for piece in pairwise(_places(run, track.border.__getitem__)):
+        yield from _split(track, piece, longest // 4, longest)
+
+
+def turns(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
+    if filters.max_turn_duration is None:
+        yield run
+    else:
+        longest = round(filters.max_turn_duration * RATE)
+        yield from _split(track, run, longest // 2, longest)
+
+
+def phrases(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
+    longest = min(PHRASE[1], _longest(filters))
+    return _split(track, run, min(PHRASE[0], longest // 2), longest)
+
+
+def stretches(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
+    longest = _longest(filters)
+    return _split(track, run, longest * 2 // 3, longest)
+
+
+def chunks(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
+    places = [run[0], *(last for _, last in sentences(track, run, filters))]
+    return (piece for piece, _ in _pack(track, places, filters, shortest=0, price=4 * RATE))
+
+
+def verbatim(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
+    longest = _longest(filters)
+    between = pairwise(_places(run, lambda at: track.border[at] or track.gap[at] >= PAUSE))
+    pieces = (part for piece in between for part in _split(track, piece, longest // 4, longest))
+    places = [run[0], *(last for _, last in pieces)]
+    rest = run[0]  # where the part that is not kept begins
+    for (first, last), good in _pack(track, places, filters, SHORTEST_VERBATIM, price=RATE):
+        if good:
+            yield from sentences(track, (rest, first), filters) if rest < first else ()
+            yield first, last
+            rest = last
+    yield from sentences(track, (rest, run[1]), filters) if rest < run[1] else ()
+
+
+CUTTERS: dict[str, Callable[[Track, Piece, Filters], Iterator[Piece]]] = {
+    "sentence": sentences,
+    "turn": turns,
+    "phrase": phrases,
+    "chunk": chunks,
+    "verbatim": verbatim,
+    "stretch": stretches,
+}
+
+
+def pieces(track: Track, unit: str, filters: Filters) -> Iterator[Piece]:
+    """Every word of the track in exactly one piece, in order."""
+    for run in track.runs:
+        unrecorded = track.sentence[run[0]] == NO_SENTENCE
+        yield from CUTTERS["sentence" if unrecorded else unit](track, run, filters)
+
+
+def _longest(filters: Filters) -> int:
+    return round(min(filters.max_duration, 1e9) * RATE)
+
+
+def _places(piece: Piece, wanted: Callable[[int], bool]) -> list[int]:
+    first, last = piece
+    return [first, *filter(wanted, range(first + 1, last)), last]
+
+
+def _split(track: Track, piece: Piece, shortest: int, longest: int) -> Iterator[Piece]:
+    """Cut at the best pauses, or between any two words, until no part is too long."""
+    first, last = piece
+    while track.duration(first, last) > longest:
+        best, merit = first, None
+        for at in range(first + 1, last):
+            if not (track.chosen[at] and track.is_timed(first, at) and track.is_timed(at, last)):
+                continue
+            head, tail = track.end[at] - track.start[first], track.end[last] - track.start[at]
+            if head > longest and merit:
+                break
+            worth = min(track.gap[at], CLEAR_PAUSE) + SENTENCE_END * track.border[at]
+            fits = head >= shortest and tail >= min(shortest, PHRASE[0])
+            own = track.gap[at] >= PAUSE and min(head, tail) >= shortest // 2, fits, worth
+            if merit is None or own >= merit:
+                best, merit = at, own
+        if merit is None:  # a single word
+            break
+        yield first, best
+        first = best
+    yield first, last
+
+
+def _pack(
+    track: Track, places: list[int], filters: Filters, shortest: int, price: int
+) -> list[tuple[Piece, bool]]:
+    """Join neighbouring pieces so as to keep the most exact speech; say which are to be kept.
+
+    A clip is worth its duration times its score. Every cut has a price, which favours long clips.
+    """
+    shortest, longest = max(shortest, round((filters.min_duration or 0) * RATE)), _longest(filters)
+    best = [(0.0, 0, False)]  # at each place: the worth so far, the last cut, whether kept since
+    for index in range(1, len(places)):
+        last = places[index]
+        choice = (best[-1][0] - price, index - 1, False)
+        for origin in range(index - 1, -1, -1) if track.sentence[last - 1] != NO_SENTENCE else ():
+            first = places[origin]
+            duration, score = track.duration(first, last), track.score(first, last)
+            if duration > longest or score < filters.min_score:
+                break
+            if duration >= max(shortest, 1) and track.sentence[first] != NO_SENTENCE:
+                choice = max(choice, (best[origin][0] + duration * score - price, origin, True))
+        best.append(choice)
+    packed, index = [], len(places) - 1
+    while index:
+        _, origin, good = best[index]
+        packed.append(((places[origin], places[index]), good))
+        index = origin
+    return packed[::-1]

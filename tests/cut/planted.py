@@ -1,0 +1,74 @@
+"""Alignments written as text, for tests of cutting.
+
+Words are 0.3 s long and touch each other. Sentences end at `.` and are 0.5 s apart; `|` starts
+a new speech. `~word` was never said, `*word` was changed, `+word` was said but not recorded,
+`word@0.9` has that score and `<2>` is a pause of that many seconds.
+"""
+
+import re
+
+import numpy as np
+
+from onrecord.cut import Filters, cut
+from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment, Verdict
+from onrecord.data.hearing import Heard
+from onrecord.data.recording import Recording
+from onrecord.data.sound import RATE
+from onrecord.data.transcript import Speech, Transcript
+
+WORD, BETWEEN = round(0.3 * RATE), RATE // 2
+
+
+def plant(plan, name="monday"):
+    """A recording, its alignment and its transcripts."""
+    now, number = RATE, 0
+    speeches, sentences, words, spoken, extras, heard = [], [], [], [], [], []
+    for speech, part in enumerate(plan.split("|")):
+        text, opened = "", None
+        for token in part.split():
+            if token.startswith("<"):
+                now += round(float(token[1:-1]) * RATE)
+                continue
+            mark, printed, score = re.fullmatch(r"([~*+]?)(.*?)(?:@(.*))?", token).groups()
+            score = float(score or (0.01 if mark else 1))
+            core = re.search(r"\w+", printed)
+            span = (-1, -1) if mark == "~" else (now, now + WORD)
+            if mark != "~":
+                heard.append(("other" if mark == "*" else core[0].lower(), *span))
+                now += WORD
+            if mark == "+":
+                extras.append((*span, score))
+                continue
+            text += " " * bool(text)
+            opened = len(text) if opened is None else opened
+            verdict = {"": Verdict.SPOKEN, "*": Verdict.CHANGED, "~": Verdict.UNSPOKEN}[mark]
+            chars = len(text) + core.start(), len(text) + core.end()
+            words.append((len(sentences), *chars, *span, score, verdict))
+            spoken.append(core[0].lower())
+            text += printed
+            if printed.endswith("."):
+                if any(word[0] == len(sentences) and word[3] >= 0 for word in words[::-1]):
+                    sentences.append((0, number, speech, opened, len(text)))
+                    now += BETWEEN
+                while words and words[-1][0] == len(sentences):  # it was not found at all
+                    del words[-1], spoken[-1]
+                opened, number = None, number + 1
+        speeches.append(Speech(f"s{speech}", f"Speaker {speech}", text, {"party": f"P{speech}"}))
+    said = tuple(row[0] for row in heard)
+    starts, ends = np.array([row[1:] for row in heard], np.int64).reshape(-1, 2).T
+    alignment = Alignment(
+        ("record",),
+        np.array(sentences, PLACED_SENTENCE),
+        np.array(words, PLACED_WORD),
+        tuple(spoken),
+        tuple(spoken),
+        np.array(extras, EXTRA),
+        Heard(said, said, starts, ends),
+    )
+    transcript = Transcript("record", tuple(speeches), {"date": "2024-01-01", "people": ["x"]})
+    return Recording(name, f"{name}.wav", now + RATE), alignment, {"record": transcript}
+
+
+def segments(plan, unit="sentence", sound=None, voices=None, **filters):
+    found = cut(*plant(plan), sound=sound, voices=voices, unit=unit, filters=Filters(**filters))
+    return list(found)
