@@ -1,9 +1,11 @@
 """Files that are either whole or absent."""
 
+import hashlib
 import io
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -14,6 +16,7 @@ import numpy as np
 T = TypeVar("T")
 
 DRAFT = ".draft-"  # starts the name of anything still being written
+DIGEST_LENGTH = 24  # hexadecimal digits
 
 
 @contextmanager
@@ -52,6 +55,19 @@ def load(path: Path, kind: type[T]) -> T:
 
 def pack(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_pack_array)
+
+
+def digest(*values: object) -> str:
+    """A short name for these values, the same on every machine."""
+    return hashlib.sha256(pack(values)).hexdigest()[:DIGEST_LENGTH]
+
+
+@cache
+def source_digest(*packages: str) -> str:
+    """Changes with the code or the data of these packages of ours, and so outdates their results."""
+    home = Path(__file__).parent
+    found = sorted(path for package in packages for path in (home / package).rglob("*.*"))
+    return digest([path.read_bytes() for path in found if "__pycache__" not in path.parts])
 
 
 def _pack_array(value: Any) -> Any:

@@ -1,0 +1,189 @@
+"""A built corpus, for reading."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from onrecord import files
+from onrecord.cut.filters import Filters
+from onrecord.data.alignment import Alignment
+from onrecord.data.script import Script
+from onrecord.data.segment import Segment
+from onrecord.data.sound import Sound
+from onrecord.data.transcript import Transcript
+from onrecord.data.voices import Voices
+from onrecord.errors import UsageError
+from onrecord.pipeline.catalogue import Catalogue, RecordingEntry
+from onrecord.pipeline.store import ALIGNMENTS, SCRIPTS, SOUNDS, TRANSCRIPTS, VOICES, Store
+
+OPEN_TRANSCRIPTS = 16  # how many stay in memory
+
+
+class Corpus:
+    """A corpus folder as its last finished build left it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self._store = Store(self.path)
+        self._catalogue = catalogue = self._store.catalogue()
+        self.settings = catalogue.settings
+        self.language = catalogue.language
+        self.listener = catalogue.listener
+        self.versions = catalogue.versions
+        self.recordings = {name: entry.recording for name, entry in catalogue.recordings.items()}
+        self.transcripts: Mapping[str, Transcript] = _Transcripts(self._store, catalogue)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.path, self._store.version())
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.path}: {len(self.recordings)} recordings>"
+
+    def script(self, name: str) -> Script:
+        return self._store.load(SCRIPTS, self._catalogue.transcripts[name].script)
+
+    def transcript_source(self, name: str) -> Path:
+        """The file that a transcript was read from. It may have gone since."""
+        return Path(self._catalogue.transcripts[name].source)
+
+    def alignment(self, name: str) -> Alignment:
+        return self._store.load(ALIGNMENTS, self._entry(name).alignment)
+
+    def sound(self, name: str) -> Sound | None:
+        key = self._entry(name).sound
+        return self._store.load(SOUNDS, key) if key else None
+
+    def voices(self, name: str) -> Voices | None:
+        key = self._entry(name).voices
+        return self._store.load(VOICES, key) if key else None
+
+    def audio(self, name: str) -> Path | None:
+        """The 16 kHz FLAC copy that all times refer to."""
+        key = self._entry(name).sound
+        return self._store.audio(key) if key else None
+
+    def stamp(self, name: str) -> str:
+        """Changes whenever the segments of this recording could."""
+        entry, catalogue = self._entry(name), self._catalogue
+        paired = [catalogue.transcripts[each.transcript] for each in entry.recording.pairings]
+        cutting = self.settings.unit, self.settings.filters, files.source_digest("cut")
+        return files.digest(entry, paired, catalogue.speakers, cutting)
+
+    def segments(
+        self,
+        recording: str | None = None,
+        *,
+        unit: str | None = None,
+        filters: Filters | None = None,
+        all: bool = False,
+    ) -> Iterator[Segment]:
+        """The kept segments of one recording or of every one, in order of time.
+
+        `all` adds the rejected ones and, for the whole corpus, ends with the text never found.
+        """
+        for name in self.recordings if recording is None else [recording]:
+            for segment in self._cut(name, unit, filters):
+                if all or segment.kept:
+                    yield segment
+        if all and recording is None:
+            yield from self.unfound()
+
+    def unfound(self) -> Iterator[Segment]:
+        """The sentences that no recording holds."""
+        from onrecord.cut import unfound
+
+        holders = defaultdict(list)
+        for name, recording in self.recordings.items():
+            for pairing in recording.pairings:
+                holders[pairing.transcript].append(name)
+        for name, transcript in self.transcripts.items():
+            placed = {n for holder in holders[name] for n in self._placed(holder, name)}
+            meta = {"language": self.language}
+            yield from unfound(transcript, self.script(name), placed, meta=meta)
+
+    def export(self, format: str, path: str | os.PathLike[str], **options: Any) -> Any:
+        """Write the corpus in another format. The options are those of `onrecord export`."""
+        from onrecord.exports import export
+
+        return export(self, format, Path(path), **options)
+
+    def report(self, *, unit: str | None = None, filters: Filters | None = None) -> dict[str, Any]:
+        """What was kept and lost, and why."""
+        from onrecord.reporting import report
+
+        return report(
+            self, unit=unit or self.settings.unit, filters=filters or self.settings.filters
+        )
+
+    def search(self, query: str, **options: Any) -> Any:
+        """The hits of a CQL query."""
+        from onrecord.concordance import search
+
+        return search(self, query, **options)
+
+    def _entry(self, name: str) -> RecordingEntry:
+        if name not in self.recordings:
+            raise UsageError(f"{self.path} has no recording {name!r}")
+        return self._catalogue.recordings[name]
+
+    def _cut(self, name: str, unit: str | None, filters: Filters | None) -> Iterator[Segment]:
+        from onrecord.cut import cut
+
+        entry = self._entry(name)
+        return cut(
+            entry.recording,
+            self.alignment(name),
+            self.transcripts,
+            sound=self.sound(name),
+            voices=self.voices(name),
+            unit=unit or self.settings.unit,
+            filters=filters or self.settings.filters,
+            meta={"language": entry.language},
+        )
+
+    def _placed(self, recording: str, transcript: str) -> list[int]:
+        alignment = self.alignment(recording)
+        if transcript not in alignment.transcripts:
+            return []
+        own = alignment.sentences["transcript"] == alignment.transcripts.index(transcript)
+        return alignment.sentences["sentence"][own].tolist()
+
+
+class _Transcripts(Mapping[str, Transcript]):
+    """Loaded on demand, with each speaker's row of the user's table in the speech's metadata."""
+
+    def __init__(self, store: Store, catalogue: Catalogue) -> None:
+        self._store, self._catalogue = store, catalogue
+        self._recent = lru_cache(OPEN_TRANSCRIPTS)(self._load)
+
+    def __getitem__(self, name: str) -> Transcript:
+        return self._recent(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._catalogue.transcripts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._catalogue.transcripts)
+
+    def __len__(self) -> int:
+        return len(self._catalogue.transcripts)
+
+    def _load(self, name: str) -> Transcript:
+        transcript = self._store.load(TRANSCRIPTS, self._catalogue.transcripts[name].transcript)
+        if not (table := self._catalogue.speakers):
+            return transcript
+        speeches = tuple(
+            replace(speech, meta=speech.meta | table.get(speech.speaker or "", {}))
+            for speech in transcript.speeches
+        )
+        return replace(transcript, speeches=speeches)
+
+
+@lru_cache(1)
+def _reopen(path: Path, _version: object) -> Corpus:
+    """A worker opens the corpus once, however many tasks name it."""
+    return Corpus(path)

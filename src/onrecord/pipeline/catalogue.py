@@ -1,0 +1,39 @@
+"""`corpus.json`: what a corpus holds. A build replaces it in one step, when all else is written."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from onrecord.data.recording import Recording
+from onrecord.settings import Settings
+
+FORMAT = 1  # raised whenever an earlier release would misread the folder
+
+
+@dataclass(frozen=True, slots=True)
+class RecordingEntry:
+    """A recording, and the keys of its results in the store."""
+
+    recording: Recording
+    language: str
+    alignment: str
+    sound: str | None = None  # also the key of its audio
+    voices: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TranscriptEntry:
+    source: str
+    transcript: str
+    script: str
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    format: int
+    language: str = ""
+    listener: str = ""
+    settings: Settings = field(default_factory=Settings)
+    versions: dict[str, str] = field(default_factory=dict)
+    recordings: dict[str, RecordingEntry] = field(default_factory=dict)
+    transcripts: dict[str, TranscriptEntry] = field(default_factory=dict)
+    speakers: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's table
