@@ -1,39 +1,117 @@
 """Where a recording has speech, and how loud it is."""
 
+from itertools import groupby
+
 import numpy as np
 
-from onrecord.data.sound import LEVEL_HOP, Sound
+from onrecord.audio.silero import CONTEXT, STEP, encode, speech_probabilities
+from onrecord.data.sound import LEVEL_HOP, RATE, Sound
 
-PAD = 25  # level readings
+STRETCH = 320 * STEP  # samples that are brought to one loudness and judged together
+WARM_UP = 32  # steps before a stretch, which only fill the network's memory
+SIDE_BY_SIDE = 64  # stretches in one pass of the recurrent layer
+LOUDNESS = 0.1  # RMS to which a stretch's loud steps are brought
+SILENT_DB = -120
+
+ONSET, OFFSET = 0.35, 0.15  # speech reaches the first probability and stays above the second
+PAD = RATE // 4  # samples kept on either side of speech
+BRIDGE = RATE // 4  # a shorter gap between padded stretches is closed
+
+BACKGROUND_DB = 25  # how far below the proceedings background talk lies
+SPEECH_SECONDS = 60  # faint speech that goes on for this long is somebody's turn...
+CLEAR_DB = 15  # ...if it also stands this far above its own pauses
 
 
 class Activity:
+    """Levels and speech of a stream of samples, whatever its gain and however it is divided."""
+
     def __init__(self) -> None:
-        self.rest = np.zeros(0, np.float32)
-        self.levels: list[np.ndarray] = []
+        self.waiting = np.zeros(CONTEXT + WARM_UP * STEP, np.float32)
+        self.lead = len(self.waiting)
         self.length = 0
+        self.levels: list[np.ndarray] = []
+        self.features: list[np.ndarray] = []
+        self.probabilities: list[np.ndarray] = []
 
     def add(self, block: np.ndarray) -> None:
         self.length += len(block)
-        block = np.concatenate([self.rest, block])
-        whole = len(block) // LEVEL_HOP * LEVEL_HOP
-        power = np.square(block[:whole]).reshape(-1, LEVEL_HOP).mean(axis=1)
-        self.levels.append(np.rint(10 * np.log10(power + 1e-12)).clip(-120, 0).astype(np.int8))
-        self.rest = block[whole:]
+        self.waiting = np.concatenate([self.waiting, block])
+        while len(self.waiting) >= self.lead + STRETCH:
+            self._measure(self.waiting[: self.lead + STRETCH])
+            self.waiting = self.waiting[STRETCH:]
 
     def finish(self) -> tuple[np.ndarray, np.ndarray]:
-        length = self.length
-        self.add(np.zeros(-length % LEVEL_HOP, np.float32))
-        levels = np.concatenate(self.levels)
-        loud = levels > max(np.percentile(levels, 95) - 30, -100)
-        near = np.convolve(loud, np.ones(2 * PAD + 1))[PAD:-PAD] > 0
-        edges = np.flatnonzero(np.diff(near, prepend=False, append=False))
-        return np.minimum(edges.reshape(-1, 2) * LEVEL_HOP, length), levels
+        """`Sound.speech` and `Sound.levels`."""
+        self._measure(np.pad(self.waiting, (0, self.lead + STRETCH - len(self.waiting))))
+        self._judge()
+        speech = _stretches(np.concatenate(self.probabilities), self.length)
+        return speech, np.concatenate(self.levels)[: -(-self.length // LEVEL_HOP)]
+
+    def _measure(self, samples: np.ndarray) -> None:
+        if len(self.features) == SIDE_BY_SIDE:
+            self._judge()
+        levels = _decibels(_power(samples[self.lead :], LEVEL_HOP))
+        self.levels.append(np.rint(levels).clip(max=0).astype(np.int8))
+        power = np.sort(_power(samples[CONTEXT:], STEP))
+        loud = max(power[-len(power) // 20], power[-1] / 1000, 10 ** (SILENT_DB / 10))
+        self.features.append(encode(samples * np.float32(LOUDNESS / np.sqrt(loud))))
+
+    def _judge(self) -> None:
+        probabilities = speech_probabilities(np.stack(self.features, axis=1))
+        self.probabilities.append(probabilities[WARM_UP:].T.ravel())
+        self.features.clear()
 
 
 def gate(sound: Sound, floor_db: float | None) -> np.ndarray:
-    """`sound.speech` without the stretches that are too faint to be the proceedings."""
-    if floor_db is None:
+    """`sound.speech` without background talk.
+
+    That is whatever is below `floor_db` RMS or, with None, far below the recording's own speech.
+    """
+    if not len(sound.speech):
         return sound.speech
-    peaks = [sound.levels[a : b + 1].max() for a, b in sound.speech // LEVEL_HOP]
-    return sound.speech[np.array(peaks) >= floor_db]
+    readings = [_readings(sound, start, end) for start, end in sound.speech]
+    levels = np.array([_level(stretch) for stretch in readings])
+    if floor_db is not None:
+        return sound.speech[levels >= floor_db]
+    usual = np.percentile(levels, 75, weights=list(map(len, readings)), method="inverted_cdf")
+    kept = levels >= usual - BACKGROUND_DB
+    for loud, group in groupby(range(len(kept)), kept.tolist().__getitem__):
+        run = list(group)
+        kept[run] = loud or _holds_the_floor(np.concatenate([readings[i] for i in run]))
+    return sound.speech[kept]
+
+
+def _readings(sound: Sound, start: int, end: int) -> np.ndarray:
+    pad = PAD if end - start > 2 * PAD else 0
+    return sound.levels[(start + pad) // LEVEL_HOP : -(-(end - pad) // LEVEL_HOP)]
+
+
+def _level(readings: np.ndarray) -> float:
+    """dB RMS, but never so low that a long murmur would take a few loud words away with it."""
+    power = 10 ** (readings / 10)
+    second = RATE // LEVEL_HOP
+    loudest = np.add.reduceat(power, np.arange(0, len(power), second)).max() / second
+    return float(_decibels(max(power.mean(), loudest / 10)))
+
+
+def _holds_the_floor(readings: np.ndarray) -> bool:
+    pauses, syllables = np.percentile(readings, [5, 95])
+    return len(readings) * LEVEL_HOP >= SPEECH_SECONDS * RATE and syllables - pauses >= CLEAR_DB
+
+
+def _stretches(probabilities: np.ndarray, length: int) -> np.ndarray:
+    edges = np.flatnonzero(np.diff(probabilities > OFFSET, prepend=False, append=False))
+    runs = edges.reshape(-1, 2)
+    runs = runs[np.maximum.reduceat(probabilities, runs[:, 0]) > ONSET] * STEP
+    starts, ends = (runs[runs[:, 0] < length] + [-PAD, PAD]).clip(0, length).T
+    apart = starts[1:] - ends[:-1] >= BRIDGE
+    return np.stack([np.r_[starts[:1], starts[1:][apart]], np.r_[ends[:-1][apart], ends[-1:]]], 1)
+
+
+def _power(samples: np.ndarray, hop: int) -> np.ndarray:
+    rows = samples.reshape(-1, hop)
+    return np.einsum("ij,ij->i", rows, rows) / hop
+
+
+def _decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(power + 10 ** (SILENT_DB / 10))

@@ -9,20 +9,20 @@ import numpy as np
 import soundfile
 
 from onrecord.audio.activity import Activity
+from onrecord.audio.damage import Damage
 from onrecord.audio.downmix import Downmix
-from onrecord.audio.source import frames, open_source
+from onrecord.audio.source import claimed_seconds, frames
 from onrecord.data.sound import RATE, Sound
 from onrecord.errors import BadInput
 
-MAX_HOURS = 100
-BLOCK_SECONDS = 2
+BLOCK_SECONDS = 4
+WILD = 1e6  # a sample beyond this, or one that is not a number, is rubbish
 
 
 def decode(source: Path, flac: Path, *, progress: Callable[[float], None] | None = None) -> Sound:
     """Write `source` to `flac` at 16 kHz and measure it. `progress` gets the seconds just done."""
-    damage: list[str] = []
+    damage = Damage()
     activity = Activity()
-    length = 0
     with (
         flac.open("wb") as file,
         soundfile.SoundFile(
@@ -30,34 +30,30 @@ def decode(source: Path, flac: Path, *, progress: Callable[[float], None] | None
         ) as copy,
     ):
         for block in _samples(source, RATE, damage):
-            length += len(block)
-            if length > MAX_HOURS * 3600 * RATE:
-                raise BadInput(source, f"it is longer than the limit of {MAX_HOURS} hours")
             copy.write(np.rint(block * 32768).clip(-32768, 32767).astype(np.int16))
             activity.add(block)
             if progress:
                 progress(len(block) / RATE)
-    if not length:
+    if not activity.length:
         raise BadInput(source, "it holds no audio that can be decoded")
     speech, levels = activity.finish()
-    return Sound(length, speech, levels, tuple(damage))
+    return Sound(activity.length, speech, levels, damage.sentences())
 
 
 def probe(source: Path) -> float | None:
     """The length in seconds that the header claims, which may be wrong."""
     try:
-        with open_source(source) as container:
-            return container.duration / av.time_base if container.duration else None
+        return claimed_seconds(source)
     except BadInput:
         return None
 
 
 def original_samples(source: Path, rate: int) -> Iterator[np.ndarray]:
     """Float32 blocks of `source` at `rate`, with the timeline and the downmix of `decode`."""
-    return _samples(source, rate, [])
+    return _samples(source, rate, Damage())
 
 
-def _samples(source: Path, rate: int, damage: list[str]) -> Iterator[np.ndarray]:
+def _samples(source: Path, rate: int, damage: Damage) -> Iterator[np.ndarray]:
     # A resampler is bound to one kind of frame, and files that were joined have several.
     for (_, _, native), alike in groupby(frames(source, damage), _kind):
         yield from _resample(_mono(alike), native, rate)
@@ -74,7 +70,10 @@ def _mono(alike: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
         channels = block.layout.nb_channels
         downmix = downmix or Downmix(channels)
         for floats in to_float.resample(block):
-            yield downmix(floats.to_ndarray().reshape(-1, channels))
+            samples = floats.to_ndarray().reshape(-1, channels)
+            if not np.abs(samples).max() < WILD:
+                samples = np.where(np.abs(samples) < WILD, samples, 0)
+            yield downmix(samples)
 
 
 def _gather(alike: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:

@@ -1,41 +1,128 @@
-"""The audio frames of any file that FFmpeg reads, and what was lost on the way."""
+"""The audio frames of any file that FFmpeg reads."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.stream import Discard, Disposition
 
+from onrecord.audio.damage import Damage
+from onrecord.audio.headers import is_cut_short, outruns_header
 from onrecord.errors import BadInput
+
+MAX_HOURS = 100
+GAP = 0.1  # seconds; timestamps that are out by less are only jitter
+LEEWAY = {"flac": 0.01, "aac": math.inf}  # FLAC counts its samples; raw AAC states no length
+TAGS = (b"ID3", b"TAG", b"APETAGEX")  # found inside MP3 files that were joined
+RETRIES = 1000  # failures in a row to read a packet, after which the rest is given up
+
+
+def frames(source: Path, damage: Damage) -> Iterator[av.AudioFrame]:
+    """Every frame that can be decoded, in the file's order. What cannot is noted in `damage`."""
+    _check_length(source)
+    with _open(source) as (container, stream):
+        damage.claimed = _claimed(container, stream) or 0
+        damage.leeway = LEEWAY.get(container.format.name, damage.leeway)
+        damage.cut_short, damage.outran_header = is_cut_short(source), outruns_header(source)
+        tick = float(stream.time_base or 0)
+        expected = None
+        for packet in _packets(container, stream, damage):
+            try:
+                decoded = stream.decode(packet)
+            except av.FFmpegError:
+                if not bytes(packet or b"").startswith(TAGS):
+                    damage.note_unreadable()
+                continue
+            for frame in decoded:
+                seconds = frame.samples / frame.sample_rate
+                at = None if frame.pts is None else frame.pts * tick
+                if at is not None and expected is not None and at - expected > GAP:
+                    damage.note_gap(at - expected)
+                expected = None if at is None else at + seconds
+                damage.length += seconds
+                if damage.length > MAX_HOURS * 3600:
+                    raise _too_long(source)
+                yield frame
+
+
+def claimed_seconds(source: Path) -> float | None:
+    with _open(source) as (container, stream):
+        return _claimed(container, stream)
 
 
 @contextmanager
-def open_source(source: Path) -> Iterator[InputContainer]:
-    """Open a file that has audio. FFmpeg is handed its bytes and may open nothing itself."""
+def _open(source: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
+    """FFmpeg is handed the file's bytes, and may open no file or address that they name."""
     with ExitStack() as stack:
         try:
             file = stack.enter_context(source.open("rb"))
             if not file.peek(1):
                 raise BadInput(source, "the file is empty")
-            container = stack.enter_context(
-                av.open(
-                    file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace"
-                )
-            )
+            options = {"protocol_whitelist": "none"}
+            if outruns_header(source):
+                options["ignore_length"] = "1"
+            container = av.open(file, "r", container_options=options, metadata_errors="replace")
         except av.FFmpegError as error:
-            raise BadInput(source, "not audio or video that can be decoded") from error
+            cause = "not audio or video, or too damaged or incomplete to open"
+            raise BadInput(source, cause) from error
         except OSError as error:
             raise BadInput(source, error.strerror or str(error)) from error
+        stack.enter_context(container)
         if not container.streams.audio:
             raise BadInput(source, "it has no audio stream")
-        yield container
+        known = [stream for stream in container.streams.audio if stream.codec_context]
+        if not known:
+            raise BadInput(source, "FFmpeg has no decoder for its audio")
+        chosen = max(known, key=lambda s: (s.rate > 0, Disposition.default in s.disposition))
+        for stream in container.streams:
+            if stream is not chosen:
+                stream.discard = Discard.all
+        yield container, chosen
 
 
-def frames(source: Path, damage: list[str]) -> Iterator[av.AudioFrame]:
-    with open_source(source) as container:
-        for packet in container.demux(container.streams.audio[0]):
-            try:
-                yield from packet.decode()
-            except av.FFmpegError:
-                damage[:] = ["Some audio could not be decoded."]
+def _packets(
+    container: InputContainer, stream: av.AudioStream, damage: Damage
+) -> Iterator[av.Packet | None]:
+    """The stream's packets, then None, which empties the decoder."""
+    failures = 0
+    while failures < RETRIES:
+        try:
+            for packet in container.demux(stream):
+                if not packet.size and packet.dts is None:
+                    break
+                if packet.is_corrupt and container.format.name != "wav":  # there, merely short
+                    damage.note_unreadable()
+                if packet.size:
+                    failures = 0
+                    yield packet
+            break
+        except av.FFmpegError:
+            damage.note_unreadable()
+            failures += 1
+    yield None
+
+
+def _claimed(container: InputContainer, stream: av.AudioStream) -> float | None:
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    return container.duration / av.time_base if container.duration else None
+
+
+def _check_length(source: Path) -> None:
+    """Refuse without decoding, but only if the packets bear out the header."""
+    limit = MAX_HOURS * 3600
+    with _open(source) as (container, stream):
+        if not stream.time_base or (_claimed(container, stream) or 0) <= limit:
+            return
+        ticks = int(limit / stream.time_base)
+        for packet in filter(None, _packets(container, stream, Damage())):
+            ticks -= packet.duration or 0
+            if ticks < 0:
+                raise _too_long(source)
+
+
+def _too_long(source: Path) -> BadInput:
+    return BadInput(source, f"it is longer than the limit of {MAX_HOURS} hours")
