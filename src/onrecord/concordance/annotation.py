@@ -1,0 +1,110 @@
+"""Lemmas, parts of speech and features of speeches, from the best source there is."""
+
+import hashlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import regex
+
+from onrecord import files
+from onrecord.concordance.taggers import load_tagger
+from onrecord.data.transcript import Speech, Tag
+
+if TYPE_CHECKING:
+    from onrecord.corpus import Corpus
+
+Progress = Callable[[int, int], None]  # done, total
+Tagged = dict[str, tuple[Tag, ...]]  # by the digest of a speech's text
+
+_WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\p{Cf}]|['’\"״-](?=[\p{L}\p{N}]))*")
+_SIMPLEMMA_CODES = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "no": "nb"}
+
+
+class Annotations:
+    """The record's own tags, else those stored by `annotate`, else simplemma's lemmas."""
+
+    def __init__(self, corpus: "Corpus") -> None:
+        self._folder = corpus.path / "tags"
+        self._language = corpus.language.code
+        self._stored = lru_cache(4)(self.stored)
+
+    def tags(self, transcript: str, speech: Speech) -> tuple[Tag, ...]:
+        return (
+            speech.tags
+            or self._stored(transcript).get(_digest(speech.text))
+            or tuple(Tag(*word.span(), self.lemma(word[0])) for word in _WORD.finditer(speech.text))
+        )
+
+    def lemma(self, word: str) -> str:
+        """The lemma of a word out of context."""
+        return _lemma(word, self._language)
+
+    def stored(self, transcript: str) -> Tagged:
+        file = self._file(transcript)
+        return files.load(file, Tagged) if file.exists() else {}
+
+    def store(self, transcript: str, tagged: Tagged) -> None:
+        files.save(self._file(transcript), tagged)
+
+    def stamp(self, transcript: str) -> int:
+        file = self._file(transcript)
+        return file.stat().st_mtime_ns if file.exists() else 0
+
+    def _file(self, transcript: str) -> Path:
+        return self._folder / _digest(transcript)
+
+
+def annotate(corpus: "Corpus", *, tagger: str = "stanza", progress: Progress | None = None) -> int:
+    """Tag the speeches that were found in a recording and have no tags yet, and count them."""
+    tag = load_tagger(tagger, corpus.language.code)
+    found: dict[str, set[int]] = {}
+    for recording in corpus.recordings:
+        alignment = corpus.alignment(recording)
+        for transcript, speech in set(alignment.sentences[["transcript", "speech"]].tolist()):
+            found.setdefault(alignment.transcripts[transcript], set()).add(speech)
+    annotations, count = Annotations(corpus), 0
+    for done, (name, numbers) in enumerate(sorted(found.items()), 1):
+        speeches, tagged = corpus.transcripts[name].speeches, annotations.stored(name)
+        texts = {speeches[n].text for n in numbers if not speeches[n].tags}
+        if new := sorted(text for text in texts if _digest(text) not in tagged):
+            annotations.store(name, tagged | {_digest(text): tag(text) for text in new})
+            count += len(new)
+        if progress:
+            progress(done, len(found))
+    return count
+
+
+def tag_words(tags: Sequence[Tag], spans: Iterable[tuple[int, int]]) -> list[tuple[str, str, str]]:
+    """The lemma, part of speech and features of each span of a speech.
+
+    A word that the tagger took apart, as it does with clitics, gets every part's, joined by `|`.
+    """
+    tags = [tag for tag in tags if tag.pos != "PUNCT"]
+    starts, ends = [tag.start for tag in tags], [tag.end for tag in tags]
+    return [_join(tags[bisect_right(ends, a) : bisect_left(starts, b)]) for a, b in spans]
+
+
+def _join(tags: Sequence[Tag]) -> tuple[str, str, str]:
+    if len(tags) == 1:
+        return tags[0].lemma, tags[0].pos, tags[0].feats
+    return (
+        "|".join(tag.lemma for tag in tags),
+        "|".join(tag.pos for tag in tags if tag.pos),
+        "|".join(tag.feats for tag in tags if tag.feats),
+    )
+
+
+@lru_cache(1 << 19)
+def _lemma(word: str, language: str) -> str:
+    import simplemma
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    code = _SIMPLEMMA_CODES.get(language, language)
+    return simplemma.lemmatize(word, lang=code) if code in SUPPORTED_LANGUAGES else word.lower()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -1,0 +1,49 @@
+"""Stanza and its fork CLASSLA, as functions from a text to its tags."""
+
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from sys import stderr
+from typing import Any
+
+from onrecord.data.transcript import Tag
+from onrecord.errors import OnrecordError, UsageError
+
+_EXTRAS = {"stanza": "annotate", "classla": "classla"}
+_REACH = 40  # characters within which the next token is looked for
+
+
+def load_tagger(name: str, language: str) -> Callable[[str], tuple[Tag, ...]]:
+    """A tagger whose models are fetched and loaded when it is first called."""
+    if name not in _EXTRAS:
+        raise UsageError(f"{name!r} is not a tagger; use {' or '.join(_EXTRAS)}")
+    if find_spec(name) is None:
+        raise UsageError(f"{name} is not installed: pip install 'onrecord[{_EXTRAS[name]}]'")
+    pipeline = cache(lambda: _pipeline(name, language))
+    return lambda text: tuple(_tags(text, pipeline()(text)))
+
+
+def _pipeline(name: str, language: str) -> Any:
+    library, processors = import_module(name), "tokenize,pos,lemma"
+    try:
+        with redirect_stdout(stderr):
+            if name == "classla":  # Stanza's pipeline fetches its own models
+                library.download(language, processors=processors)
+            return library.Pipeline(language, processors=processors, logging_level="ERROR")
+    except Exception as error:  # neither library has an error class for this
+        raise OnrecordError(f"{name} could not load its models for {language}: {error}") from error
+
+
+def _tags(text: str, document: Any) -> Iterator[Tag]:
+    """Tokens are found by their text, since CLASSLA's tokeniser gives no offsets."""
+    end = 0
+    for sentence in document.sentences:
+        for token in sentence.tokens:
+            start = text.find(token.text, end)
+            if start < 0 or len(text[end:start].strip()) > _REACH:
+                continue
+            end = start + len(token.text)
+            for word in token.words:
+                yield Tag(start, end, word.lemma or word.text, word.upos or "", word.feats or "")
