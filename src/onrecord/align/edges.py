@@ -1,22 +1,139 @@
-"""Where words begin and end, more exactly than a listener can tell."""
+"""Where words begin and end, more exactly than a listener can tell.
 
+A listener marks a moment somewhere in each letter. Between the last letter of one word and the
+first of the next, the edge is where the frames stop sounding like the one and start sounding like
+the other, and where the spectrum changes fastest. All of that is learned from the recording
+itself, a few minutes at a time, so it needs no knowledge of the language or of the listener.
+"""
+
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from onrecord.data.sound import RATE, Sound
+from onrecord.align.edge_sounds import lag, sounds, whitening
+from onrecord.align.edge_spectra import HOP, cepstra
+from onrecord.data.sound import Sound
 
-JOINED = round(0.2 * RATE)  # a shorter blank between two words is no pause
-BEFORE, AFTER = round(0.05 * RATE), round(0.06 * RATE)
+BLOCK = 1000  # words learned from together
+SEARCH = np.arange(-16, 17)  # frames around the expected edge
+SHORTEST_PAUSE = 8  # frames; a shorter silence is the closure of a consonant
+NARROWEST_BLANK = 15  # frames between letters that can hold a pause
+FRAME_WEIGHT = 0.12  # frames are far from independent
+STRONGEST_FRAME = 8  # log likelihood ratio, so that a click decides nothing
 
 
 def refine(
     flac: Path, sound: Sound, letters: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Widen each word into the blanks beside it. The spans stay in order and apart."""
-    if not len(starts) or not len(letters):
+    """Exact spans for a listener's rough ones: in order, apart, and inside the recording.
+
+    `letters` has the fields `word` (an index into `starts`), `letter`, `start` and `end`.
+    """
+    count = len(starts)
+    if not count:
         return starts, ends
-    wide_starts, wide_ends = np.maximum(starts - BEFORE, 0), np.minimum(ends + AFTER, sound.length)
-    joined = starts[1:] - ends[:-1] < JOINED
-    wide_starts[1:][joined] = wide_ends[:-1][joined] = ((starts[1:] + ends[:-1]) // 2)[joined]
-    return wide_starts, wide_ends
+    spelling = _spelling(letters, count)
+    edges = np.stack([starts, ends], axis=1).astype(np.int64)
+    refined = edges.copy()
+    for first, last in pairwise(np.linspace(0, count, -(-count // BLOCK) + 1).astype(int)):
+        low, high = max(first - 1, 0), last + 1  # the neighbours decide the outer edges
+        frames, skipped = cepstra(flac, edges[low:high].ravel())
+        skipped = skipped.reshape(-1, 2)
+        found = _search(frames, edges[low:high] / HOP - skipped, spelling[low:high]) + skipped
+        # Both sides of a gap are taken from one block, so that they agree.
+        own = slice(2 * first - bool(first), 2 * last - (last < count))
+        refined.ravel()[own] = (
+            (found * HOP).round().ravel()[own.start - 2 * low : own.stop - 2 * low]
+        )
+    return _in_order(refined, sound.length)
+
+
+def _spelling(letters: np.ndarray, count: int) -> np.ndarray:
+    """Each word's first, second, second last and last letter; 0 for those that it lacks."""
+    bounds = np.searchsorted(letters["word"], np.arange(count + 1))
+    lows, highs = bounds[:-1, None], bounds[1:, None]
+    index = np.hstack([lows, lows + 1, highs - 2, highs - 1])
+    codes = np.append(letters["letter"], 0).astype(np.int64)
+    return codes[np.where((lows <= index) & (index < highs), index, -1)]
+
+
+def _search(frames: np.ndarray, spans: np.ndarray, spelling: np.ndarray) -> np.ndarray:
+    """The (words, 2) edges, counted like `spans` in frames."""
+    first, second, second_last, last = spelling.T
+    heads, tails = spans[:, 0] + 1, spans[:, 1] - 1  # inside the first and the last letter
+    heads, tails = heads + lag(frames, heads, first), tails + lag(frames, tails, last)
+    opening, opening_spread = sounds(frames, heads, first, second)
+    closing, closing_spread = sounds(frames, tails, last, second_last)
+    scale = whitening(np.concatenate([opening_spread, closing_spread]))
+    quiet = _backgrounds(frames, np.append(0, tails), np.append(heads, len(frames)))
+    judge = _Judge(frames, scale)
+
+    blanks = heads[1:] - tails[:-1]
+    starts = judge.edge(quiet[:-1], opening, np.append(0, tails[:-1]), heads + 2, heads - 1, 4)
+    ends = judge.edge(closing, quiet[1:], tails, np.append(heads[1:], len(frames)), tails + 6, 5)
+    middles, doubt = tails[:-1] + blanks / 2, 2 + blanks.clip(0) / 8
+    joints = judge.edge(closing[:-1], opening[1:], tails[:-1], heads[1:], middles, doubt)
+    joined = (blanks < NARROWEST_BLANK) | (starts[1:] - ends[:-1] < SHORTEST_PAUSE)
+    starts[1:][joined] = ends[:-1][joined] = joints[joined]
+    return np.stack([starts, ends], axis=1)
+
+
+def _backgrounds(frames: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
+    """The mean of the quieter frames in each blank."""
+    counts = np.maximum(highs - lows, 1).astype(int)
+    blank = np.repeat(np.arange(len(lows)), counts)
+    rank = np.arange(len(blank)) - (np.cumsum(counts) - counts)[blank]
+    inside = frames.take(lows.astype(int)[blank] + rank, axis=0, mode="clip")
+    inside = inside[np.lexsort((inside[:, 0], blank))]
+    taken = np.ceil(0.4 * counts).astype(int)
+    return np.add.reduceat(inside[rank < taken[blank]], np.cumsum(taken) - taken) / taken[:, None]
+
+
+class _Judge:
+    """Weighs the places at which one sound could give way to another."""
+
+    def __init__(self, frames: np.ndarray, scale: np.ndarray) -> None:
+        self.scale = scale.astype(np.float32)
+        self.frames = frames @ self.scale
+        padded = np.pad(frames, ((2, 1), (0, 0)), "edge")
+        change = np.linalg.norm(padded[3:] + padded[2:-1] - padded[1:-2] - padded[:-3], axis=1)
+        self.change = np.log(change + 0.1 * np.median(change) + 1e-6)  # before each frame
+
+    def edge(
+        self,
+        before: np.ndarray,
+        after: np.ndarray,
+        earliest: np.ndarray,
+        latest: np.ndarray,
+        expected: np.ndarray,
+        doubt: np.ndarray | float,
+    ) -> np.ndarray:
+        """The median of each edge's likely places, which makes the mean error least."""
+        places = expected.round().astype(int)[:, None] + SEARCH
+        before, after = before @ self.scale, after @ self.scale
+        heard = self.frames.take(places, axis=0, mode="clip") - (before + after)[:, None] / 2
+        votes = np.einsum("wpc,wc->wp", heard, before - after)
+        votes = votes.clip(-STRONGEST_FRAME, STRONGEST_FRAME)
+        distance = (places - expected[:, None]) / np.reshape(doubt, (-1, 1))
+        merit = (
+            FRAME_WEIGHT * (votes.cumsum(axis=1) - votes)
+            + 2 * self.change.take(places, mode="clip")
+            - 2.5 * np.log1p(distance**2 / 4)  # Student's t
+            - (earliest[:, None] - places).clip(0)
+            - (places - latest[:, None]).clip(0)
+        )
+        chances = np.exp(merit - merit.max(axis=1, keepdims=True)) + 1e-12
+        chances /= chances.sum(axis=1, keepdims=True)
+        passed = (0.5 - chances.cumsum(axis=1)) / chances + 1
+        return places[:, 0] - 0.5 + passed.clip(0, 1).sum(axis=1)
+
+
+def _in_order(edges: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """Move edges that crossed, as little as leaves every word some time."""
+    least = min(HOP, length // len(edges))
+    needed = (np.arange(edges.size) + 1) // 2 * least  # by the words before each edge
+    slack = edges.ravel() - needed
+    rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) // 2
+    ordered = rising.clip(0, length - needed[-1]) + needed
+    return ordered[0::2], ordered[1::2]
