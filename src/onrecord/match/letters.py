@@ -1,0 +1,119 @@
+"""Words as one run of letters without spaces, since recognisers misplace the spaces."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from onrecord.data.script import Script
+
+_KANA, _IDEOGRAPHS = 0x3040, 0x3400  # characters from here on are worth two letters, then three
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+POSITION = 0xFFFFFFFF  # the part of a key that says where its gram is
+
+
+@dataclass(frozen=True, slots=True)
+class Letters:
+    codes: np.ndarray  # uint8
+    edges: np.ndarray  # where each word starts, and where the last one ends
+
+    def words_at(self, letters: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.edges, letters, "right") - 1
+
+
+def spell(words: Sequence[str]) -> Letters:
+    """Give each letter a byte, and a character that stands for a syllable or a word several."""
+    text = ("\n".join(words).replace(" ", "") + "\n" * bool(words)).encode("utf-32-le", "replace")
+    points = np.frombuffer(text, np.uint32)
+    breaks = points == ord("\n")
+    sizes = (~breaks).astype(np.int8) + (points >= _KANA) + (points >= _IDEOGRAPHS)
+    ends = np.cumsum(sizes)
+    points = np.repeat(points, sizes)
+    codes = np.where(points < 128, points, points | 128).astype(np.uint8)
+    if (wide := np.flatnonzero(points >= _KANA)).size:
+        part = (wide - np.repeat(ends - sizes, sizes)[wide]).astype(np.uint64)
+        codes[wide] = (points[wide] * _MIX) >> (56 - 8 * part)
+    return Letters(codes, np.append(0, ends[breaks]))
+
+
+def spell_script(script: Script, printed: Container[str] = ()) -> Letters:
+    """Spell each word's likeliest reading, or its digits if the recogniser has `printed` those."""
+    forms = spell([_reading(form, printed) if form[1:] else form[0] for form in script.forms])
+    starts, sizes = forms.edges[script.words["form"]], np.diff(forms.edges)[script.words["form"]]
+    return Letters(forms.codes[ranges(starts, sizes)], np.append(0, np.cumsum(sizes)))
+
+
+def _reading(form: tuple[str, ...], printed: Container[str]) -> str:
+    digits = (way for way in form if way[:1].isdigit() and way.partition(" ")[0] in printed)
+    return next(digits, form[0])
+
+
+def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Join `arange(start, start + size)` for every start and size."""
+    return np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+
+
+@njit(cache=True, nogil=True)
+def grams(codes: np.ndarray, size: int) -> np.ndarray:
+    """Make a key of every run of `size` letters: 32 bits of hash, then its position."""
+    keys = np.empty(max(len(codes) - size + 1, 0), np.uint64)
+    rolling, oldest = np.uint64(0), np.uint64(1)
+    for _ in range(size):
+        oldest *= _MIX
+    for n in range(len(codes)):
+        rolling = rolling * _MIX + np.uint64(codes[n] + 1)
+        if n >= size:
+            rolling -= oldest * np.uint64(codes[n - size] + 1)
+        if n >= size - 1:
+            keys[n - size + 1] = (rolling * _MIX) >> _HALF << _HALF | np.uint64(n - size + 1)
+    return keys
+
+
+def positions(keys: np.ndarray) -> np.ndarray:
+    return (keys & np.uint64(POSITION)).astype(np.int64)
+
+
+def occurrences(table: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Find where each key's gram starts in a table, and how often it is there. Both are sorted."""
+    return _occurrences(table.view(np.uint32)[1::2], keys.view(np.uint32)[1::2])
+
+
+@njit(cache=True, nogil=True)
+def _occurrences(table: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    firsts, counts = np.empty(len(wanted), np.int64), np.empty(len(wanted), np.int64)
+    first = last = 0
+    for n in range(len(wanted)):
+        if n == 0 or wanted[n] != wanted[n - 1]:
+            first = _gallop(table, last, np.int64(wanted[n]))
+            last = _gallop(table, first, np.int64(wanted[n]) + 1)
+        firsts[n], counts[n] = first, last - first
+    return firsts, counts
+
+
+@njit(cache=True, nogil=True)
+def _gallop(table: np.ndarray, low: int, value: int) -> int:
+    """Find the first place from `low` that holds at least `value`, expecting it near."""
+    high, step = low, 1
+    while high < len(table) and table[high] < value:
+        low, high, step = high + 1, high + step, step * 2
+    high = min(high, len(table))
+    while low < high:
+        middle = (low + high) // 2
+        if table[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def look_up(
+    table: np.ndarray, keys: np.ndarray, commonest: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """List the shared grams: position in `keys`, position in `table`, and count in `table`."""
+    firsts, counts = occurrences(table, keys)
+    rare = np.flatnonzero((counts > 0) & (counts <= commonest))
+    firsts, counts = firsts[rare], counts[rare]
+    asked = np.repeat(positions(keys[rare]), counts)
+    return asked, positions(table[ranges(firsts, counts)]), np.repeat(counts, counts)
