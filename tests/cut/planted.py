@@ -13,15 +13,17 @@ from onrecord.cut import Filters, cut
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment, Verdict
 from onrecord.data.hearing import Heard
 from onrecord.data.recording import Recording
+from onrecord.data.script import SENTENCE, WRITTEN, Script
 from onrecord.data.sound import RATE
 from onrecord.data.transcript import Speech, Transcript
 
 WORD, BETWEEN = round(0.3 * RATE), RATE // 2
+TOKEN = r"([~*+]?)(.*?)(?:@(0\.\d+))?(\.?)"
 
 
 def plant(plan, name="monday"):
     """A recording, its alignment and its transcripts."""
-    now, number = RATE, 0
+    now, number, done = RATE, 0, 0
     speeches, sentences, words, spoken, extras, heard = [], [], [], [], [], []
     for speech, part in enumerate(plan.split("|")):
         text, opened = "", None
@@ -29,7 +31,8 @@ def plant(plan, name="monday"):
             if token.startswith("<"):
                 now += round(float(token[1:-1]) * RATE)
                 continue
-            mark, printed, score = re.fullmatch(r"([~*+]?)(.*?)(?:@(.*))?", token).groups()
+            mark, printed, score, stop = re.fullmatch(TOKEN, token).groups()
+            printed += stop
             score = float(score or (0.01 if mark else 1))
             core = re.search(r"\w+", printed)
             span = (-1, -1) if mark == "~" else (now, now + WORD)
@@ -47,11 +50,11 @@ def plant(plan, name="monday"):
             spoken.append(core[0].lower())
             text += printed
             if printed.endswith("."):
-                if any(word[0] == len(sentences) and word[3] >= 0 for word in words[::-1]):
+                if any(word[3] >= 0 for word in words[done:]):
                     sentences.append((0, number, speech, opened, len(text)))
                     now += BETWEEN
-                while words and words[-1][0] == len(sentences):  # it was not found at all
-                    del words[-1], spoken[-1]
+                    done = len(words)
+                del words[done:], spoken[done:]  # a sentence that was not found at all
                 opened, number = None, number + 1
         speeches.append(Speech(f"s{speech}", f"Speaker {speech}", text, {"party": f"P{speech}"}))
     said = tuple(row[0] for row in heard)
@@ -67,6 +70,18 @@ def plant(plan, name="monday"):
     )
     transcript = Transcript("record", tuple(speeches), {"date": "2024-01-01", "people": ["x"]})
     return Recording(name, f"{name}.wav", now + RATE), alignment, {"record": transcript}
+
+
+def script_of(transcript):
+    sentences, words, forms = [], [], []
+    for number, speech in enumerate(transcript.speeches):
+        for sentence in re.finditer(r"\S.*?\.", speech.text):
+            for word in re.compile(r"\w+").finditer(speech.text, *sentence.span()):
+                words.append((len(sentences), *word.span(), len(forms)))
+                forms.append((word[0].lower(),))
+            sentences.append((number, *sentence.span()))
+    arrays = np.array(sentences, SENTENCE), np.array(words, WRITTEN)
+    return Script(transcript.name, *arrays, tuple(forms))
 
 
 def segments(plan, unit="sentence", sound=None, voices=None, **filters):

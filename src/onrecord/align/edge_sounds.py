@@ -3,7 +3,7 @@
 import numpy as np
 
 LAGS = np.arange(-15, 16)  # frames
-FEWEST_WORDS = 60  # to tell a lag from
+FEWEST_WORDS = 25  # to tell a lag from
 AROUND = np.arange(-2, 3)  # the frames at a spike that sound like its letter
 TRUST = 5  # examples at which a letter's own mean counts as much as the general one
 

@@ -19,7 +19,7 @@ FLOOR = 1e-3  # of the median band, so that digital silence is no stranger than 
 def _mel_bank() -> np.ndarray:
     """Triangular bands, with the rising slope of pre-emphasis built in: (bins, BANDS)."""
     hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)
-    corners = 700 * np.expm1(np.linspace(*np.log1p([60 / 700, 7600 / 700]), BANDS + 2))
+    corners = 700 * np.expm1(np.linspace(np.log1p(60 / 700), np.log1p(7600 / 700), BANDS + 2))
     bands = [np.interp(hertz, corners[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
     emphasis = abs(1 - 0.97 * np.exp(2j * np.pi * hertz / RATE)) ** 2
     return (np.array(bands) * emphasis).T.astype(np.float32)

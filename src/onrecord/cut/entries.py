@@ -100,11 +100,7 @@ def _adopt(merged: np.ndarray) -> None:
         if before == after != NO_SENTENCE:
             if ends[last - 1] - starts[first] <= LONGEST_ASIDE:
                 merged["sentence"][timed[first:last]] = before
-                # The neighbours' scores count it already, as far as they are as low as its own.
-                counted = merged["factor"][timed[[first - 1, last]]].prod()
-                own = merged["factor"][timed[first:last]].min()
-                merged["factor"][timed[first:last]] = 1
-                merged["factor"][timed[first]] = own / counted if own < counted else 1
+                merged["factor"][timed[first:last]] = 1  # its neighbours' scores count it
             continue
         pauses = [at for at in range(first, last + 1) if gaps[at] >= PAUSE]
         pauses = pauses or [max(range(first, last + 1), key=gaps.__getitem__)]

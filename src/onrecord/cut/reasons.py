@@ -1,6 +1,6 @@
 """Why a segment is not kept."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import median
 
 from rapidfuzz.distance import Levenshtein
@@ -29,35 +29,30 @@ def error_rate(written: str, heard: str, filters: Filters) -> float:
     return Levenshtein.distance(written, heard, score_hint=31) / over
 
 
-def doubt(
-    words: Sequence[Word],
-    score: float,
-    cer: float,
-    speech_cer: Callable[[], float],
-    filters: Filters,
+def objection(
+    text: str, words: Sequence[Word], seconds: float, score: float, cer: float, filters: Filters
 ) -> str | None:
-    """Why a clip is not trusted to say its text, if it is not."""
-    if score < filters.min_score:
-        reason = "unsure"
-    elif filters.max_cer is not None and cer > filters.max_cer:
-        reason = "high_cer"
-    elif filters.max_speech_cer is not None and speech_cer() > filters.max_speech_cer:
-        return "high_speech_cer"
-    elif filters.min_word_probability is not None and filters.min_word_probability > median(
-        word.score for word in words if word.char_start is not None
-    ):
-        reason = "low_word_probability"
-    else:
-        return None
-    edited = any(word.verdict != "spoken" and word.score < 0.5 for word in words)
-    return "edited" if edited else reason
-
-
-def misfit(seconds: float, spoken_seconds: float, text: str, filters: Filters) -> str | None:
-    """Why a clip has the wrong length, if it has."""
+    """Why a clip fails the filters that look at it alone, if it does."""
+    if reason := _doubt(words, score, cer, filters):
+        edited = any(word.verdict != "spoken" and word.score < 0.5 for word in words)
+        return "edited" if edited else reason
     if seconds > filters.max_duration:
         return "too_long"
     if seconds < (filters.min_duration or 0):
         return "too_short"
-    pace = filters.max_seconds_per_character
-    return "too_slow" if pace is not None and spoken_seconds > pace * len(text) else None
+    if (pace := filters.max_seconds_per_character) is not None:
+        times = [time for word in words for time in (word.start, word.end) if time is not None]
+        if times[-1] - times[0] > pace * len(text):
+            return "too_slow"
+    return None
+
+
+def _doubt(words: Sequence[Word], score: float, cer: float, filters: Filters) -> str | None:
+    if score < filters.min_score:
+        return "unsure"
+    if filters.max_cer is not None and cer > filters.max_cer:
+        return "high_cer"
+    if (least := filters.min_word_probability) is not None:
+        typical = median(word.score for word in words if word.verdict != "unrecorded")
+        return "low_word_probability" if typical < least else None
+    return None

@@ -17,7 +17,7 @@ Piece = tuple[int, int]  # from one place to another; place `i` lies before word
 
 
 class Track:
-    """Answers in constant time what the clip between any two places would be like."""
+    """Answers what the clip between any two places would be like."""
 
     def __init__(
         self,
@@ -54,6 +54,7 @@ class Track:
         self.border: list[bool] = borders.tolist()  # whether a sentence starts or ends there
         self.chosen: list[bool] = chosen.tolist()
         self._doubt = np.append(0, np.cumsum(-np.log(words["factor"].clip(1e-9, 1)))).tolist()
+        self._scores: list[float] = words["score"].tolist()
         self.runs = self._runs(np.flatnonzero(walls | borders).tolist(), walls.tolist(), sentences)
 
     def is_timed(self, first: int, last: int) -> bool:
@@ -64,7 +65,9 @@ class Track:
 
     def score(self, first: int, last: int) -> float:
         """The probability that the clip says exactly its text."""
-        return exp(self._doubt[first] - self._doubt[last])
+        product = exp(self._doubt[first] - self._doubt[last])
+        # A cut can part an extra from the neighbours whose scores count it.
+        return round(min(product, *self._scores[first:last]), 4)
 
     def _runs(self, places: list[int], walls: list[bool], sentences: np.ndarray) -> list[Piece]:
         """The longest pieces that could be one clip: one voice, and unbroken text or none."""

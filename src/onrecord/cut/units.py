@@ -1,15 +1,19 @@
 """The ways to divide a run of one speech into clips."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
+from math import inf
 
 from onrecord.cut.entries import NO_SENTENCE, PAUSE
 from onrecord.cut.filters import Filters
 from onrecord.cut.track import Piece, Track
 from onrecord.data.sound import RATE
+from onrecord.errors import UsageError
 
 PHRASE = 3 * RATE, 6 * RATE
-SHORTEST_VERBATIM = 2 * RATE
+SHORTEST_VERBATIM = 2.0  # seconds
+LONGEST_UNRECORDED = 30 * RATE - 1
 CLEAR_PAUSE = round(0.6 * RATE)  # a longer one is no better a place to cut
 SENTENCE_END = round(0.3 * RATE)  # is worth as much as this much pause
 
@@ -21,11 +25,8 @@ def sentences(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
 
 
 def turns(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
-    if filters.max_turn_duration is None:
-        yield run
-    else:
-        longest = round(filters.max_turn_duration * RATE)
-        yield from _split(track, run, longest // 2, longest)
+    longest = _longest(filters)
+    return _split(track, run, longest // 2, longest)
 
 
 def phrases(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
@@ -40,7 +41,7 @@ def stretches(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
 
 def chunks(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
     places = [run[0], *(last for _, last in sentences(track, run, filters))]
-    return (piece for piece, _ in _pack(track, places, filters, shortest=0, price=4 * RATE))
+    return (piece for piece, _ in _pack(track, places, filters, price=4 * RATE))
 
 
 def verbatim(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
@@ -49,7 +50,7 @@ def verbatim(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
     pieces = (part for piece in between for part in _split(track, piece, longest // 4, longest))
     places = [run[0], *(last for _, last in pieces)]
     rest = run[0]  # where the part that is not kept begins
-    for (first, last), good in _pack(track, places, filters, SHORTEST_VERBATIM, price=RATE):
+    for (first, last), good in _pack(track, places, filters, price=RATE):
         if good:
             yield from sentences(track, (rest, first), filters) if rest < first else ()
             yield first, last
@@ -67,15 +68,30 @@ CUTTERS: dict[str, Callable[[Track, Piece, Filters], Iterator[Piece]]] = {
 }
 
 
+def limits(unit: str, filters: Filters) -> Filters:
+    """The filters as they apply to this unit."""
+    if unit not in CUTTERS:
+        raise UsageError(f"There is no unit {unit!r}. Choose from {', '.join(CUTTERS)}.")
+    if unit == "turn":
+        return replace(filters, max_duration=filters.max_turn_duration or inf)
+    if unit == "verbatim":
+        return replace(filters, min_duration=max(filters.min_duration or 0, SHORTEST_VERBATIM))
+    return filters
+
+
 def pieces(track: Track, unit: str, filters: Filters) -> Iterator[Piece]:
     """Every word of the track in exactly one piece, in order."""
     for run in track.runs:
-        unrecorded = track.sentence[run[0]] == NO_SENTENCE
-        yield from CUTTERS["sentence" if unrecorded else unit](track, run, filters)
+        if track.sentence[run[0]] == NO_SENTENCE:
+            longest = min(_longest(filters), LONGEST_UNRECORDED)
+            yield from _split(track, run, longest // 4, longest)
+        else:
+            yield from CUTTERS[unit](track, run, filters)
 
 
 def _longest(filters: Filters) -> int:
-    return round(min(filters.max_duration, 1e9) * RATE)
+    """A sample short of the limit, which then holds for `end - start` in floating point too."""
+    return round(min(filters.max_duration, 1e9) * RATE) - 1
 
 
 def _places(piece: Piece, wanted: Callable[[int], bool]) -> list[int]:
@@ -107,13 +123,13 @@ def _split(track: Track, piece: Piece, shortest: int, longest: int) -> Iterator[
 
 
 def _pack(
-    track: Track, places: list[int], filters: Filters, shortest: int, price: int
+    track: Track, places: list[int], filters: Filters, price: int
 ) -> list[tuple[Piece, bool]]:
     """Join neighbouring pieces so as to keep the most exact speech; say which are to be kept.
 
     A clip is worth its duration times its score. Every cut has a price, which favours long clips.
     """
-    shortest, longest = max(shortest, round((filters.min_duration or 0) * RATE)), _longest(filters)
+    shortest, longest = max((filters.min_duration or 0) * RATE, 1), _longest(filters)
     best = [(0.0, 0, False)]  # at each place: the worth so far, the last cut, whether kept since
     for index in range(1, len(places)):
         last = places[index]
@@ -123,7 +139,7 @@ def _pack(
             duration, score = track.duration(first, last), track.score(first, last)
             if duration > longest or score < filters.min_score:
                 break
-            if duration >= max(shortest, 1) and track.sentence[first] != NO_SENTENCE:
+            if duration >= shortest and track.sentence[first] != NO_SENTENCE:
                 choice = max(choice, (best[origin][0] + duration * score - price, origin, True))
         best.append(choice)
     packed, index = [], len(places) - 1

@@ -1,0 +1,195 @@
+"""The report as tables on a terminal."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from onrecord.reporting.classes import CLASSES
+
+MOST_GROUPS = 30  # rows of a yield table; the JSON has them all
+BAR = 30  # characters
+HEADINGS = {
+    "not_in_record": "not in the record",
+    "too_long_or_short": "too long or short",
+    "never_spoken": "never spoken",
+}
+AUDIO = [name for name in CLASSES if name != "never_spoken"]
+WORDS = [name for name in CLASSES if name not in ("silence", "not_in_record")]
+
+Report = Mapping[str, Any]
+
+
+def show(report: Report, console: Console) -> None:
+    """Print what `report` returned. Tables without rows are left out."""
+    for section in (_total, _purity, _recordings, _pairings, _yields, _troubles):
+        for table in section(report):
+            if table.row_count:
+                console.print(table)
+
+
+def _total(report: Report) -> Iterator[Table]:
+    total = report["total"]
+    seconds, words, written = total["seconds"], total["words"], sum(total["words"].values())
+    rows = [
+        (
+            HEADINGS.get(name, name),
+            *(_with_share(_clock(seconds[name]), seconds[name], total["duration"], name in AUDIO)),
+            *(_with_share(f"{words[name]:,}", words[name], written, name in WORDS)),
+        )
+        for name in CLASSES
+    ]
+    rows.append(("total", _clock(total["duration"]), "", f"{written:,}", ""))
+    title = f"{total['clips']:,} clips kept (unit: {report['unit']})"
+    if total["estimated_exact"] is not None:
+        title += f", an estimated {_percent(total['estimated_exact'])} exact"
+    yield _table(title, ["", "audio", "", "words", ""], rows)
+    reasons = report["reasons"].items()
+    yield _table("Rejected", ["reason", "audio"], ((name, _clock(time)) for name, time in reasons))
+
+
+def _purity(report: Report) -> Iterator[Table]:
+    current = report["filters"]["min_score"]
+    yield _table(
+        "These clips at each threshold",
+        ["--min-score", "hours", "clips", "estimated exact"],
+        (
+            (
+                f"{row['min_score']:g}" + " (in use)" * (row["min_score"] == current),
+                f"{row['hours']:,.2f}",
+                f"{row['clips']:,}",
+                _percent(row["estimated_exact"]),
+            )
+            for row in report["thresholds"]
+        ),
+    )
+    most = max(band["seconds"] for band in report["scores"]) or 1
+    yield _table(
+        "Scores",
+        ["score", "clips", "audio", ""],
+        (
+            (
+                f"{band['from']:.1f}-{band['to']:.1f}",
+                f"{band['clips']:,}",
+                _clock(band["seconds"]),
+                "#" * round(BAR * band["seconds"] / most),
+            )
+            for band in report["scores"]
+        ),
+        texts={0, 3},
+    )
+
+
+def _recordings(report: Report) -> Iterator[Table]:
+    yield _table(
+        "Audio by recording",
+        ["recording", *AUDIO],
+        (
+            (row["name"], *(_clock(row["seconds"][name]) for name in AUDIO))
+            for row in report["recordings"]
+        ),
+    )
+    for kind in ("recording", "transcript"):
+        yield _table(
+            f"Words by {kind}",
+            [kind, *WORDS],
+            (
+                (row["name"], *(f"{row['words'][name]:,}" for name in WORDS))
+                for row in report[f"{kind}s"]
+            ),
+        )
+
+
+def _pairings(report: Report) -> Iterator[Table]:
+    rows = []
+    for recording in report["recordings"]:
+        for pairing in recording["pairings"]:
+            phases = ", ".join(f"{phase} {count:,}" for phase, count in pairing["words"].items())
+            coverage = _percent(pairing["coverage"])
+            rows.append((recording["name"], pairing["transcript"], coverage, phases))
+        if not recording["pairings"]:
+            rows.append((recording["name"], "no transcript fits", "", ""))
+    headings = ["recording", "transcript", "coverage", "words matched after each phase"]
+    yield _table("Pairings", headings, rows, texts={0, 1, 3})
+
+
+def _yields(report: Report) -> Iterator[Table]:
+    for grouping, groups in report["yield"].items():
+        if not any(group["name"] for group in groups):
+            continue
+        largest = f" (the {MOST_GROUPS} largest of {len(groups):,})" * (len(groups) > MOST_GROUPS)
+        yield _table(
+            f"Yield by {grouping}{largest}",
+            [grouping, "words", "words kept", "audio", "audio kept"],
+            (
+                (
+                    group["name"] or "(not given)",
+                    f"{group['words']:,}",
+                    _percent(group["share"]),
+                    _clock(group["seconds"]),
+                    _clock(group["kept_seconds"]),
+                )
+                for group in groups[:MOST_GROUPS]
+            ),
+        )
+
+
+def _troubles(report: Report) -> Iterator[Table]:
+    yield _table(
+        "Speeches that do not sound like the person named",
+        ["recording", "at", "speech", "named", "likelier"],
+        (
+            (
+                row["recording"],
+                _clock(row["start"]),
+                row["speech"],
+                row["speaker"] or "",
+                row["likelier"] or "nobody known",
+            )
+            for row in report["doubted"]
+        ),
+        texts={0, 2, 3, 4},
+    )
+    damage = ((row["name"], harm) for row in report["recordings"] for harm in row["damage"])
+    yield _table("Damaged audio", ["recording", "damage"], damage, texts={0, 1})
+
+
+def _table(
+    title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], texts: Iterable[int] = (0,)
+) -> Table:
+    """Columns other than `texts` hold figures."""
+    table = Table(
+        title=Text(title, "bold"),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        min_width=len(title),
+        collapse_padding=True,
+    )
+    for index, heading in enumerate(headings):
+        heading = HEADINGS.get(heading, heading)
+        if index in texts:
+            table.add_column(heading, overflow="fold")
+        else:
+            table.add_column(heading, justify="right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(cell.translate(_CONTROLS)) for cell in row))
+    return table
+
+
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")  # a name must not steer a terminal
+
+
+def _with_share(text: str, part: float, whole: float, applies: bool) -> tuple[str, str]:
+    return (text, _percent(part / whole if whole else None)) if applies else ("", "")
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def _clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
