@@ -55,3 +55,4 @@ class Alignment:
     compared: tuple[str, ...]  # the same in the recogniser's spelling, which may have digits
     extras: np.ndarray  # EXTRA
     heard: Heard
+    probabilities: tuple[float, ...] = ()  # Whisper's for each word, if a recipe asked for them

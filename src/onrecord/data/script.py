@@ -22,3 +22,4 @@ class Script:
     sentences: np.ndarray  # SENTENCE
     words: np.ndarray  # WRITTEN
     forms: tuple[tuple[str, ...], ...]
+    texts: tuple[str, ...] = ()  # of the speeches

@@ -1,0 +1,163 @@
+"""The cheapest path of a chain of words through frames, where either side may have more.
+
+A cost is in nats below the frame's best label. Costs are softened, so that a misheard word
+stays in its place, and leaving out a word or passing over speech costs less than forcing it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from onrecord.align.spelling import CLOSES, OPENS, States
+from onrecord.data.hearing import BLANK, SPACE, Frames
+from onrecord.data.sound import RATE
+
+UNLISTED = 12.0  # the least cost of a label that is not among a frame's best few
+KNEE, SLOPE = 4.0, 0.25  # where costs soften, and how much of the excess counts
+PASSING = 0.7  # share of its cost that speech between words pays
+SKIPPING = 4.2  # for each letter of a word that is left out
+STRETCHING = 3.0 / RATE  # for each sample inside a word, so that none spans a pause
+BLOCK = 1000  # words searched at a time, which bounds memory
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    words: np.ndarray  # for each frame, its word or, between words, the next one
+    states: np.ndarray  # its state in `States`, or -1 between words
+
+
+def best_path(frames: Frames, words: np.ndarray, spelled: States) -> Path:
+    total = len(frames.starts)
+    opens = np.minimum(np.searchsorted(frames.ends, words["earliest"]), total - 1)
+    closes = np.maximum(np.searchsorted(frames.starts, words["latest"], "right"), opens + 1)
+    steps = np.diff(frames.ends, prepend=frames.starts[:1]).astype(np.float32) * STRETCHING
+    path = Path(np.full(total, len(words), np.int32), np.full(total, -1, np.int32))
+
+    first = begin = 0
+    while first < len(words):
+        # A block runs on past its end, and keeps what it found up to a gap near that end.
+        last = min(first + BLOCK + BLOCK // 20, len(words))
+        end = closes[last - 1]
+        if begin < end:
+            owners, found = _search(
+                frames.labels[begin:end],
+                frames.scores[begin:end].astype(np.float32),
+                steps[begin:end],
+                len(frames.alphabet) + 1,
+                words["form"][first:last].copy(),
+                opens[first:last] - begin,
+                closes[first:last] - begin,
+                spelled.offsets,
+                spelled.labels,
+                spelled.flags,
+                spelled.shortest,
+            )
+            kept = len(owners) if last == len(words) else np.searchsorted(owners, BLOCK)
+            path.words[begin : begin + kept] = owners[:kept] + first
+            path.states[begin : begin + kept] = found[:kept]
+            begin += kept
+        first = last if last == len(words) else first + BLOCK
+    return path
+
+
+@njit(cache=True, nogil=True)
+def _soft(cost: float) -> float:
+    return min(cost, KNEE + SLOPE * (cost - KNEE))
+
+
+@njit(cache=True, nogil=True)
+def _search(
+    heard: np.ndarray,
+    scores: np.ndarray,
+    steps: np.ndarray,
+    alphabet: int,
+    forms: np.ndarray,
+    opens: np.ndarray,
+    closes: np.ndarray,
+    offsets: np.ndarray,
+    labels: np.ndarray,
+    flags: np.ndarray,
+    shortest: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Word i may use frames opens[i] to closes[i]. Its cells are a gap and then its states."""
+    count, length = len(forms), len(heard)
+    gaps = np.zeros(count + 1, np.int64)
+    for i in range(count):
+        gaps[i + 1] = gaps[i] + 1 + offsets[forms[i] + 1] - offsets[forms[i]]
+    lows, highs = np.zeros(length, np.int64), np.zeros(length, np.int64)
+    rows = np.zeros(length + 1, np.int64)
+    low = high = 0
+    for t in range(length):
+        while high < count and opens[high] <= t:
+            high += 1
+        while low < high and closes[low] < t and t > 0:
+            low += 1
+        lows[t], highs[t] = low, high
+        rows[t + 1] = rows[t] + gaps[high] - gaps[low] + 1
+
+    back = np.zeros(rows[length], np.int16)  # cells moved back; -1 if the word before was skipped
+    best = np.full(gaps[count] + 1, np.inf)
+    best[0] = 0
+    for i in range(count):
+        if opens[i] <= 0:
+            best[gaps[i + 1]] = best[gaps[i]] + SKIPPING * shortest[forms[i]]
+    costs = np.full(alphabet, np.inf)
+    for t in range(length):
+        unlisted = _soft(max(scores[t, 0] - scores[t, -1], UNLISTED))
+        for k in range(heard.shape[1]):
+            costs[heard[t, k]] = _soft(scores[t, 0] - scores[t, k])
+        blank, space = min(costs[BLANK], unlisted), min(costs[SPACE], unlisted)
+        costs[BLANK], costs[SPACE] = min(blank, (blank + space) / 2), min(blank, space)
+        row = rows[t] - gaps[lows[t]]
+
+        for i in range(highs[t], lows[t] - 1, -1):  # backwards, so `best` is updated in place
+            gap = gaps[i]
+            if i < highs[t]:
+                shift = offsets[forms[i]] - gap - 1
+                for cell in range(gaps[i + 1] - 1, gap, -1):
+                    state = cell + shift
+                    label, cost, move = labels[state], best[cell], 0
+                    if flags[state] & OPENS:
+                        if best[gap] - steps[t] < cost:
+                            cost, move = best[gap] - steps[t], cell - gap
+                    else:
+                        if best[cell - 1] < cost:
+                            cost, move = best[cell - 1], 1
+                        if label > SPACE and label != labels[state - 2] and best[cell - 2] < cost:
+                            cost, move = best[cell - 2], 2
+                    best[cell] = cost + min(costs[label], unlisted) + steps[t]
+                    back[row + cell] = move
+            cost, move = best[gap], 0
+            if i > lows[t]:
+                shift = offsets[forms[i - 1]] - gaps[i - 1] - 1
+                for cell in range(gaps[i - 1] + 1, gap):
+                    if flags[cell + shift] & CLOSES and best[cell] < cost:
+                        cost, move = best[cell], gap - cell
+            best[gap] = cost + PASSING * costs[SPACE]
+            back[row + gap] = move
+        for i in range(lows[t], highs[t]):
+            skipped = best[gaps[i]] + SKIPPING * shortest[forms[i]]
+            if skipped < best[gaps[i + 1]]:
+                best[gaps[i + 1]] = skipped
+                back[row + gaps[i + 1]] = -1
+
+        costs[BLANK] = costs[SPACE] = np.inf
+        for k in range(heard.shape[1]):
+            costs[heard[t, k]] = np.inf
+
+    owners, found = np.zeros(length, np.int32), np.full(length, -1, np.int32)
+    i = highs[length - 1]
+    cell = gaps[i]
+    for t in range(length - 1, -1, -1):
+        row = rows[t] - gaps[lows[t]]
+        while back[row + cell] < 0:
+            i -= 1
+            cell = gaps[i]
+        owners[t] = i
+        if cell != gaps[i]:
+            found[t] = cell + offsets[forms[i]] - gaps[i] - 1
+        cell -= back[row + cell]
+        if cell < gaps[i]:
+            i -= 1
+    return owners, found

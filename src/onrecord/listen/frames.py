@@ -1,0 +1,55 @@
+"""From a CTC model's probabilities to stored frames and recognised words."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from onrecord.data.hearing import BLANK, Frames, Heard
+from onrecord.data.sound import RATE
+from onrecord.listen.recognised import heard_from
+from onrecord.text import Language
+
+FEW = 16  # labels kept for each frame
+LONGEST_HUSH = RATE // 2  # inside a word
+
+
+def collect(
+    alphabet: Sequence[str], pieces: Iterable[np.ndarray], starts: np.ndarray, hop: int
+) -> Frames:
+    """Keep the best labels of `pieces`, which are probabilities shaped (frames, alphabet)."""
+    few = min(FEW, len(alphabet))
+    labels = np.empty((len(starts), few), np.uint16)
+    scores = np.empty((len(starts), few), np.float16)
+    at = 0
+    for piece in pieces:
+        best = np.argsort(-piece, axis=1)[:, :few]
+        labels[at : at + len(piece)] = best
+        scores[at : at + len(piece)] = np.log(np.take_along_axis(piece, best, 1) + 1e-12)
+        at += len(piece)
+    return Frames(tuple(alphabet), labels, scores, starts, starts + hop)
+
+
+def greedy(frames: Frames, language: Language) -> Heard:
+    """The words spelled by each frame's best label."""
+    best = frames.labels[:, 0]
+    changes = np.flatnonzero(np.diff(best, prepend=BLANK, append=BLANK))
+    firsts, lasts = changes[:-1], changes[1:] - 1
+    words: list[str] = []
+    starts: list[int] = []
+    ends: list[int] = []
+    apart = True
+    runs = best[firsts].tolist(), frames.starts[firsts].tolist(), frames.ends[lasts].tolist()
+    for label, start, end in zip(*runs, strict=True):
+        piece = frames.alphabet[label]
+        apart = apart or piece.startswith(" ")
+        if not piece.strip():
+            continue
+        if apart or not language.spaced or start - ends[-1] > LONGEST_HUSH:
+            words.append(piece.strip())
+            starts.append(start)
+            ends.append(end)
+        else:
+            words[-1] += piece
+            ends[-1] = end
+        apart = False
+    return heard_from(words, np.array(starts, np.int64), np.array(ends, np.int64), language)

@@ -1,0 +1,76 @@
+"""Running a PyTorch module as fast as this machine allows: on CUDA, or else through OpenVINO."""
+
+import ctypes.util
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Network:
+    infer: Callable[[np.ndarray], np.ndarray]  # a batch in, a batch out; safe across threads
+    batch: int
+    streams: int
+
+    def run(self, prepare: Callable[[T], np.ndarray], items: Sequence[T]) -> Iterator[np.ndarray]:
+        """The output for each item in order. Inputs are prepared while others are being run."""
+
+        def work(batch: Sequence[T]) -> np.ndarray:
+            return self.infer(np.stack([prepare(item) for item in batch]))
+
+        pending: deque[Future[np.ndarray]] = deque()
+        with ThreadPoolExecutor(self.streams) as pool:
+            for first in range(0, len(items), self.batch):
+                pending.append(pool.submit(work, items[first : first + self.batch]))
+                if len(pending) > 2 * self.streams:
+                    yield from pending.popleft().result()
+            while pending:
+                yield from pending.popleft().result()
+
+
+@cache
+def has_gpu() -> bool:
+    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
+        return False  # with no driver, PyTorch's slow import can be spared
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def network(key: str, make: Callable[[], Any], shape: tuple[int, ...]) -> Network:
+    """Prepare the module that `make` returns for inputs of one shape. `key` must identify it."""
+    if has_gpu():
+        return eager(make(), batch=16, streams=4)
+    from onrecord.listen.cpu import compiled
+
+    infer, streams = compiled(key, make, shape)
+    return Network(infer, 1, streams)
+
+
+def eager(module: Any, *, batch: int, streams: int) -> Network:
+    import torch
+
+    device, dtype = placement()
+    module = module.eval().to(device)
+
+    def infer(inputs: np.ndarray) -> np.ndarray:
+        with torch.inference_mode(), torch.autocast(device, dtype, dtype != torch.float32):
+            return module(torch.from_numpy(inputs).to(device)).float().cpu().numpy()
+
+    return Network(infer, batch, streams)
+
+
+def placement() -> tuple[str, Any]:
+    """The device for PyTorch's own work, and the narrowest float that is fast there."""
+    import torch
+
+    if has_gpu():
+        return "cuda", torch.float16
+    return "cpu", torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

@@ -1,0 +1,76 @@
+"""A recording's speech with the silence spliced out, and the windows that a model hears it in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from onrecord.audio.activity import gate
+from onrecord.audio.clips import read_samples
+from onrecord.data.sound import LEVEL_HOP, RATE, Source
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Frames of a tape. The model hears from `start`; `first` to `last` are kept."""
+
+    start: int
+    first: int
+    last: int
+
+    @property
+    def kept(self) -> slice:
+        return slice(self.first - self.start, self.last - self.start)
+
+
+@dataclass(frozen=True)
+class Tape:
+    flac: Path
+    hop: int  # samples a frame
+    positions: np.ndarray  # where each frame starts in the recording
+    levels: np.ndarray  # its loudness
+    seconds: float  # of the whole recording
+
+    @classmethod
+    def of(cls, source: Source, hop: int, level_floor: float | None) -> "Tape":
+        sound = source.sound
+        voiced = np.zeros(sound.length // hop, bool)
+        for start, end in gate(sound, level_floor):
+            voiced[start // hop : -(-end // hop)] = True
+        positions = np.flatnonzero(voiced) * hop
+        levels = sound.levels[np.minimum(positions // LEVEL_HOP, len(sound.levels) - 1)]
+        return cls(source.flac, hop, positions, levels, sound.length / RATE)
+
+    def read(self, start: int, end: int) -> np.ndarray:
+        positions = self.positions[start:end]
+        runs = np.split(positions, np.flatnonzero(np.diff(positions) != self.hop) + 1)
+        return np.concatenate([read_samples(self.flac, r[0], r[-1] + self.hop) for r in runs])
+
+    def share(self, window: Window) -> float:
+        """The seconds of the recording that a window stands for, silence included."""
+        return self.seconds * (window.last - window.first) / len(self.positions)
+
+    def windows(self, size: int, *, slack: int, margin: int = 0) -> list[Window]:
+        """Cover the tape, with each seam at the quietest place in the last `slack` frames.
+
+        The model hears `margin` frames or more on both sides of a seam.
+        """
+        windows, first, total = [], 0, len(self.positions)
+        while first < total:
+            start = max(first - margin, 0)
+            last = total
+            if start + size < total:
+                earliest = start + size - margin - slack
+                loudness = np.convolve(
+                    self.levels[earliest : earliest + slack], np.ones(7), "valid"
+                )
+                last = earliest + 3 + int(loudness.argmin())
+            elif margin:
+                start = max(total - size, 0)  # real context is better than padding
+            windows.append(Window(start, first, last))
+            first = last
+        return windows
+
+
+def padded(samples: np.ndarray, length: int) -> np.ndarray:
+    return np.pad(samples, (0, length - len(samples)))

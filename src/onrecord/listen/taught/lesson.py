@@ -1,0 +1,31 @@
+"""What teaching leaves behind."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+LESSON = "lesson.json"
+HEADS = "heads.safetensors"
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    taught: bool
+    complete: bool  # whether there was as much audio as teaching can use
+    summary: str
+    digest: str = ""
+    encoder: str = ""
+    taps: tuple[int, ...] = ()
+    alphabet: tuple[str, ...] = ()
+    # For each recording taught from: (start, end, the head that never trained on that stretch).
+    held_out: dict[str, list[tuple[int, int, int]]] = field(default_factory=dict)
+
+
+def save(folder: Path, lesson: Lesson) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / LESSON).write_bytes(msgspec.json.encode(lesson))
+
+
+def load(folder: Path) -> Lesson:
+    return msgspec.json.decode((folder / LESSON).read_bytes(), type=Lesson)

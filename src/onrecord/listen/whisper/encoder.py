@@ -1,0 +1,61 @@
+"""Whisper's encoder, or its first layers, on a window of any length up to 30 s."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+from torch.nn.functional import gelu, layer_norm, scaled_dot_product_attention
+
+from onrecord.listen.hub import pretrained
+
+
+def split_heads(states: torch.Tensor, heads: int) -> torch.Tensor:
+    return states.unflatten(2, (heads, -1)).transpose(1, 2)
+
+
+def attend(
+    attention: nn.Module,
+    states: torch.Tensor,
+    keys: torch.Tensor,
+    values: torch.Tensor,
+    **mask: bool,
+) -> torch.Tensor:
+    queries = split_heads(attention.q_proj(states), attention.num_heads)
+    mixed = scaled_dot_product_attention(queries, keys, values, **mask)
+    return attention.out_proj(mixed.transpose(1, 2).flatten(2))
+
+
+def remember(attention: nn.Module, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The keys and values, each shaped (batch, heads, frames, width)."""
+    heads = attention.num_heads
+    return split_heads(attention.k_proj(states), heads), split_heads(
+        attention.v_proj(states), heads
+    )
+
+
+def feed_forward(layer: nn.Module, states: torch.Tensor) -> torch.Tensor:
+    return layer.fc2(gelu(layer.fc1(layer.final_layer_norm(states))))
+
+
+class Encoder(nn.Module):
+    """Gives what the decoder attends to or, with `taps`, those layers' outputs side by side."""
+
+    def __init__(self, model: str, taps: Sequence[int] = ()) -> None:
+        super().__init__()
+        self.whisper = pretrained("WhisperModel", model, dtype=torch.float32).encoder
+        self.taps = taps
+        if taps:
+            del self.whisper.layers[max(taps) :]
+
+    def forward(self, mel: torch.Tensor) -> torch.Tensor:
+        whisper = self.whisper
+        states = gelu(whisper.conv2(gelu(whisper.conv1(mel)))).transpose(1, 2)
+        states = states + whisper.embed_positions.weight[: states.shape[1]]
+        tapped = []
+        for depth, layer in enumerate(whisper.layers, 1):
+            normal = layer.self_attn_layer_norm(states)
+            states = states + attend(layer.self_attn, normal, *remember(layer.self_attn, normal))
+            states = states + feed_forward(layer, states)
+            if depth in self.taps:
+                tapped.append(layer_norm(states, (whisper.config.d_model,)))
+        return torch.cat(tapped, dim=2) if self.taps else whisper.layer_norm(states)

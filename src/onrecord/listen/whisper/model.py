@@ -1,0 +1,102 @@
+"""A Whisper checkpoint, loaded: the encoder on the fast runtime and the decoder in PyTorch."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from onrecord.listen.hub import configuration, fingerprint, locate, pretrained
+from onrecord.listen.runtime import network, placement
+from onrecord.listen.whisper.encoder import Encoder, attend, feed_forward, remember, split_heads
+from onrecord.listen.whisper.languages import whisper_code
+from onrecord.listen.whisper.mel import FULL_WINDOW, log_mel
+from onrecord.text import Language
+
+T = TypeVar("T")
+Memory = list[tuple[torch.Tensor, torch.Tensor]]  # keys and values, for each layer
+
+
+class Whisper:
+    def __init__(self, model: str) -> None:
+        self.bands = configuration(model)["num_mel_bins"]
+        shape = self.bands, 2 * FULL_WINDOW
+        self.encoder = network(f"whisper {fingerprint(model)}", lambda: Encoder(model), shape)
+        self.device, self.dtype = placement()
+        self.batch = 32 if self.device == "cuda" else 8
+        self.decoder = pretrained("WhisperModel", model, dtype=self.dtype).decoder.to(self.device)
+        self.tokenizer = pretrained("AutoTokenizer", model)
+        self.end = self.tokenizer.convert_tokens_to_ids("<|endoftext|>")
+        self.context = self.decoder.config.max_target_positions
+
+        stated = locate(model) / "generation_config.json"
+        self.generation = json.loads(stated.read_bytes()) if stated.is_file() else {}
+        layers, heads = len(self.decoder.layers), self.decoder.config.decoder_attention_heads
+        upper = [(layer, head) for layer in range(layers // 2, layers) for head in range(heads)]
+        timing = self.generation.get("alignment_heads") or upper
+        self.timing_heads = [[h for at, h in timing if at == layer] for layer in range(layers)]
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The text of each ordinary token."""
+        return self.tokenizer.backend_tokenizer.decode_batch([[i] for i in range(self.end)])
+
+    def prompt(self, language: Language) -> list[int]:
+        task = [f"<|{whisper_code(language.code)}|>", "<|transcribe|>"]
+        multilingual = self.decoder.config.vocab_size > 51864
+        tokens = ["<|startoftranscript|>", *task * multilingual, "<|notimestamps|>"]
+        return self.tokenizer.convert_tokens_to_ids(tokens)
+
+    def encode(
+        self, read: Callable[[T], np.ndarray], windows: Sequence[T]
+    ) -> Iterator[tuple[Sequence[T], torch.Tensor]]:
+        """Batches of windows with their encodings. Encoder and decoder take turns on a CPU."""
+        size = self.batch * (16 if self.device == "cuda" else 1)
+        for first in range(0, len(windows), size):
+            turn = windows[first : first + size]
+            outputs = self.encoder.run(lambda w: log_mel(read(w), FULL_WINDOW, self.bands), turn)
+            for at in range(0, len(turn), self.batch):
+                encoded = torch.from_numpy(np.stack(list(islice(outputs, self.batch))))
+                yield turn[at : at + self.batch], encoded.to(self.device, self.dtype)
+
+    def memory(self, encoded: torch.Tensor) -> Memory:
+        pairs = (remember(layer.encoder_attn, encoded) for layer in self.decoder.layers)
+        return [(keys.contiguous(), values.contiguous()) for keys, values in pairs]
+
+    def decode(
+        self,
+        tokens: torch.Tensor,
+        memory: Memory,
+        past: Memory,
+        attention: list[torch.Tensor] | None = None,
+    ) -> torch.Tensor:
+        """Logits after each token. `past` is extended; `attention` gets where the last looked."""
+        done = past[0][0].shape[2] if past else 0
+        positions = self.decoder.embed_positions.weight[done : done + tokens.shape[1]]
+        states = self.decoder.embed_tokens(tokens) + positions
+        looks = []
+        for depth, layer in enumerate(self.decoder.layers):
+            normal = layer.self_attn_layer_norm(states)
+            keys, values = remember(layer.self_attn, normal)
+            if done:
+                keys = torch.cat([past[depth][0], keys], dim=2)
+                values = torch.cat([past[depth][1], values], dim=2)
+            past[depth : depth + 1] = [(keys, values)]
+            states = states + attend(layer.self_attn, normal, keys, values, is_causal=not done)
+
+            cross, normal = layer.encoder_attn, layer.encoder_attn_layer_norm(states)
+            if attention is not None and (heads := self.timing_heads[depth]):
+                query = split_heads(cross.q_proj(normal[:, -1:]), cross.num_heads) * cross.scaling
+                looks += [query[:, h] @ memory[depth][0][:, h].mT for h in heads]
+            states = states + attend(cross, normal, *memory[depth])
+            states = states + feed_forward(layer, states)
+        if attention is not None:
+            attention.append(torch.cat(looks, dim=1).float().softmax(dim=2).mean(dim=1))
+        table = self.decoder.embed_tokens.weight
+        return torch.nn.functional.linear(self.decoder.layer_norm(states), table).float()
+
+
+whisper = lru_cache(maxsize=1)(Whisper)

@@ -1,0 +1,157 @@
+"""Whisper as a recogniser: greedy, in batches over the speech, with times from its attention."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numba import njit
+
+from onrecord.data.hearing import Heard, Hearing
+from onrecord.data.sound import RATE, Source
+from onrecord.listen.recognised import heard_from
+from onrecord.listen.tape import Tape, Window
+from onrecord.listen.whisper.mel import FULL_WINDOW, HOP
+from onrecord.listen.whisper.model import Whisper, whisper
+from onrecord.text import Language
+
+SLACK = 250  # frames
+MOST_TOKENS = 16  # a second; more than anybody speaks
+LOOP = 24  # tokens that repeat themselves this long are a fault of the model's
+NO_SPEECH, UNSURE = 0.6, -1.0  # Whisper's own test of invented text: both must hold
+LONGEST_WORD = 100  # frames
+MARKS = frozenset([*".,;:?!。，", "..."])
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    tokens: list[int]
+    attention: np.ndarray  # (tokens + 1, frames)
+
+
+def hear(
+    model: str,
+    source: Source,
+    language: Language,
+    level_floor: float | None,
+    progress: Callable[[float], None],
+) -> Hearing:
+    tape = Tape.of(source, HOP, level_floor)
+    return Hearing(transcribe(whisper(model), tape, windows_of(tape), language, progress))
+
+
+def windows_of(tape: Tape) -> list[Window]:
+    return tape.windows(FULL_WINDOW, slack=SLACK)
+
+
+@torch.inference_mode()
+def transcribe(
+    model: Whisper,
+    tape: Tape,
+    windows: Sequence[Window],
+    language: Language,
+    progress: Callable[[float], None],
+) -> Heard:
+    words, starts, ends = [], [], []
+    for batch, encoded in model.encode(lambda w: tape.read(w.first, w.last), windows):
+        lengths = [window.last - window.first for window in batch]
+        for window, guess in zip(batch, _guess(model, encoded, lengths, language), strict=True):
+            for word, first, last in _timed_words(model, guess, language):
+                start, end = _unbroken(tape.positions[window.first + first : window.first + last])
+                words.append(word)
+                starts.append(start)
+                ends.append(end)
+            progress(tape.share(window))
+    return heard_from(words, np.array(starts, np.int64), np.array(ends, np.int64), language)
+
+
+def _guess(
+    model: Whisper, encoded: torch.Tensor, lengths: list[int], language: Language
+) -> Iterator[Guess]:
+    prompt = model.prompt(language)
+    memory, past = model.memory(encoded), []
+    attention: list[torch.Tensor] = []
+    opening = torch.tensor([prompt] * len(lengths), device=model.device)
+    logits = model.decode(opening, memory, past, attention)
+    silent = logits[:, 0].softmax(dim=1)[:, prompt[-1] - 1] > NO_SPEECH  # that token is "no speech"
+    banned = [token for token in model.generation.get("suppress_tokens") or [] if token < model.end]
+    limits = [min(8 + n * HOP * MOST_TOKENS // RATE, model.context - len(prompt)) for n in lengths]
+
+    rows: list[list[int]] = [[] for _ in lengths]
+    sureness = np.zeros(len(rows))
+    going = set(range(len(rows)))
+    while True:
+        scores = logits[:, -1, : model.end + 1]
+        scores[:, banned] = -torch.inf
+        best, tokens = scores.log_softmax(dim=1).max(dim=1)
+        for row, (token, score) in enumerate(zip(tokens.tolist(), best.tolist(), strict=True)):
+            if row not in going:
+                continue
+            sureness[row] += score
+            if token != model.end:
+                rows[row].append(token)
+            if token == model.end or _cut_loop(rows[row]) or len(rows[row]) >= limits[row]:
+                going.remove(row)
+        logits = model.decode(tokens[:, None], memory, past, attention)
+        if not going:
+            break
+
+    looked = torch.stack(attention, dim=1).cpu().numpy()
+    for row, said in enumerate(rows):
+        invented = silent[row] and sureness[row] / (len(said) + 1) < UNSURE
+        yield Guess([] if invented else said, looked[row, : len(said) + 1, : lengths[row]])
+
+
+def _cut_loop(tokens: list[int]) -> bool:
+    """If the tokens end in a loop, remove all but its first round."""
+    for period in range(1, len(tokens) // 3 + 1):
+        span = max(LOOP, 2 * period)
+        if len(tokens) >= span + period and tokens[-span:] == tokens[-span - period : -period]:
+            del tokens[-span:]
+            return True
+    return False
+
+
+def _timed_words(
+    model: Whisper, guess: Guess, language: Language
+) -> Iterator[tuple[str, int, int]]:
+    if not guess.tokens:
+        return
+    spread = guess.attention / (np.linalg.norm(guess.attention, axis=1, keepdims=True) + 1e-9)
+    entries = _entries(spread).tolist()
+    pieces = [*(model.pieces[token] for token in guess.tokens), " "]
+    first = 0
+    for last in range(1, len(pieces)):
+        if language.spaced and not pieces[last].startswith(" "):
+            continue
+        word = model.tokenizer.decode(guess.tokens[first:last])
+        if word.endswith("\ufffd") and not pieces[last].startswith(" "):
+            continue  # a character's bytes go on in the next token
+        closing = last - (last - first > 1 and pieces[last - 1] in MARKS)  # a mark times the pause
+        end = max(entries[closing], entries[first] + 1)
+        yield word.strip(), max(entries[first], end - LONGEST_WORD), end
+        first = last
+
+
+@njit(cache=True, nogil=True)
+def _entries(attention: np.ndarray) -> np.ndarray:
+    """The frame at which each token takes over, on the rising path with the most attention."""
+    tokens, frames = attention.shape
+    total = np.zeros((tokens + 1, frames + 1))
+    total[0, 1:] = -np.inf
+    for token in range(tokens):
+        for frame in range(frames):
+            stay = total[token + 1, frame] + attention[token, frame]
+            total[token + 1, frame + 1] = max(stay, total[token, frame + 1])
+    entries, frame = np.zeros(tokens, np.int64), frames
+    for token in range(tokens - 1, 0, -1):
+        while frame > 0 and total[token + 1, frame] > total[token, frame]:
+            frame -= 1
+        entries[token] = min(frame, frames - 1)
+    return entries
+
+
+def _unbroken(positions: np.ndarray) -> tuple[int, int]:
+    """The longest stretch of these frames that has no splice in it, in samples."""
+    run = max(np.split(positions, np.flatnonzero(np.diff(positions) != HOP) + 1), key=len)
+    return int(run[0]), int(run[-1]) + HOP
