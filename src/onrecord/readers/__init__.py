@@ -1,34 +1,62 @@
-"""A file becomes a `Transcript`. Each format has a module."""
+"""A file becomes a `Transcript`. Each format has a module, and a line in `formats`."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from onrecord.data.transcript import Transcript
-from onrecord.readers import jsonl, plain
+from onrecord.data.transcript import Speech, Transcript
+from onrecord.readers.formats import format_of
+from onrecord.readers.inventory import companions, documents, is_document
 from onrecord.readers.jsonl import as_json
 from onrecord.readers.source import Source
 
 __all__ = ["as_json", "companions", "documents", "is_document", "read"]
 
+SITTING_KEYS = ("date", "title", "session", "language")
+
 
 def read(path: Path, *, name: str | None = None, speaker_pattern: str | None = None) -> Transcript:
+    """Read a record of any known format, or raise `BadInput`.
+
+    `speaker_pattern` is a regular expression for the heading that opens a turn in running text.
+    Its group named `speaker`, else its first group, is the name.
+    """
     source = Source(path, name or path.stem, speaker_pattern)
-    transcript = (jsonl if source.text.lstrip().startswith("{") else plain).read(source)
+    if not source.head:
+        raise source.error("is empty")
+    if (format := format_of(source)) is None:
+        raise source.error("is XML, but neither ParlaMint TEI nor Eduskunta's minutes")
+    try:
+        transcript = import_module(f"{__name__}.{format}").read(source)
+    except RecursionError as error:
+        raise source.error("is nested too deeply") from error
     if not any(speech.text.strip() for speech in transcript.speeches):
         raise source.error("holds no speech")
-    numbered = enumerate(transcript.speeches, 1)
-    speeches = tuple(replace(s, id=s.id or f"{source.name}.{n}") for n, s in numbered)
-    return replace(transcript, speeches=speeches)
+    speeches = tuple(_identified(transcript.speeches, source.name))
+    return Transcript(source.name, speeches, _shared(speeches) | transcript.meta)
 
 
-def is_document(path: Path) -> bool:
-    return path.suffix.lower() in (".txt", ".jsonl")
+def _identified(speeches: Sequence[Speech], name: str) -> Iterator[Speech]:
+    """Number the speeches that have no id, and tell apart those that share one."""
+    given = {speech.id for speech in speeches}
+    uses: Counter[str] = Counter()
+    for number, speech in enumerate(speeches, 1):
+        id = stem = speech.id or f"{name}.{number}"
+        while uses[id] or (id in given and id != speech.id):
+            uses[stem] += 1
+            id = f"{stem}-{uses[stem]}"
+        uses[id] += 1
+        yield speech if id == speech.id else replace(speech, id=id)
 
 
-def documents(paths: Sequence[Path]) -> list[Path]:
-    return list(paths)
-
-
-def companions(path: Path) -> list[Path]:
-    return []
+def _shared(speeches: Sequence[Speech]) -> dict[str, Any]:
+    """The facts of the sitting on which all its speeches agree."""
+    first = {key: speeches[0].meta.get(key) for key in SITTING_KEYS}
+    return {
+        key: value
+        for key, value in first.items()
+        if isinstance(value, str) and all(speech.meta.get(key) == value for speech in speeches)
+    }

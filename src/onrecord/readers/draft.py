@@ -60,11 +60,11 @@ class Draft:
 
 
 def finish(drafts: list[Draft]) -> tuple[Speech, ...]:
-    """The drafts in which something is said. The notes of the others go to a neighbour."""
+    """The drafts that have text or an id. The notes of the others go to a neighbour."""
     spoken: list[Draft] = []
     opening: list[Note] = []
     for draft in drafts:
-        if draft.length:
+        if draft.length or draft.id:
             spoken.append(draft)
         elif spoken:
             spoken[-1].notes += (Note(spoken[-1].length, n.kind, n.text) for n in draft.notes)

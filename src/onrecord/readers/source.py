@@ -1,4 +1,4 @@
-"""A document on disk, within the limits on its size."""
+"""A document on disk, within the limit on its size."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from onrecord.errors import BadInput
 
-MAX_DOCUMENT_BYTES = 512 * 2**20
+MAX_DOCUMENT_BYTES = 256 * 2**20  # also what a zipped document may expand to
+HEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -19,24 +20,36 @@ class Source:
         return BadInput(self.path, cause)
 
     @cached_property
+    def head(self) -> bytes:
+        """The first bytes, in which ASCII looks the same whatever the encoding."""
+        return self._read(HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+
+    @cached_property
     def data(self) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                self.check_size(self.path.stat().st_size, "is")
-                return file.read()
-        except OSError as error:
-            raise self.error(f"cannot be read ({error.strerror})") from error
+        return self._read()
 
     @cached_property
     def text(self) -> str:
-        from charset_normalizer import from_bytes
+        import chardet
 
-        match = from_bytes(self.data).best()
-        if match is None:
+        encoding = chardet.detect(self.data, max_bytes=len(self.data) + 1)["encoding"]
+        if encoding is None:
             raise self.error("is neither text nor a document of a known format")
-        return str(match)
+        try:
+            return self.data.decode(encoding).removeprefix("\ufeff")
+        except UnicodeError as error:
+            raise self.error(f"is not valid {encoding}: save it as UTF-8") from error
 
-    def check_size(self, size: int, verb: str) -> None:
+    def check_size(self, size: int, verb: str = "is") -> None:
         if size > MAX_DOCUMENT_BYTES:
             limit = MAX_DOCUMENT_BYTES >> 20
             raise self.error(f"{verb} {size >> 20} MiB, and a document may have {limit} MiB")
+
+    def _read(self, count: int | None = None) -> bytes:
+        try:
+            if count is None:
+                self.check_size(self.path.stat().st_size)
+            with self.path.open("rb") as file:
+                return file.read(count or MAX_DOCUMENT_BYTES)
+        except OSError as error:
+            raise self.error(f"cannot be read ({error.strerror})") from error

@@ -1,0 +1,71 @@
+"""Dates as people and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+
+from onrecord.readers.source import Source
+
+SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+def to_iso(source: Source, column: Iterable[tuple[int, str]]) -> dict[str, str]:
+    """The ISO form of each value in a column of (line, value).
+
+    Whether the day or the month comes first is settled by the column as a whole.
+    """
+    lines = {value: line for line, value in reversed(list(column))}
+    readings = {value: _readings(value) for value in lines}
+    for value, (day_first, month_first) in readings.items():
+        if not day_first and not month_first:
+            raise source.error(f"line {lines[value]}: {value!r} is not a date; write YYYY-MM-DD")
+    orders = [
+        {value: both[order] for value, both in readings.items()}
+        for order in (0, 1)
+        if all(both[order] for both in readings.values())
+    ]
+    doubtful = [value for value, both in readings.items() if all(both) and both[0] != both[1]]
+    if len(orders) == 1:
+        return orders[0]
+    if doubtful:
+        value = doubtful[-1]
+        either = " or ".join(readings[value])
+        raise source.error(f"line {lines[value]}: {value!r} may be {either}; write YYYY-MM-DD")
+    return {value: max(both) for value, both in readings.items()}
+
+
+def _readings(value: str) -> tuple[str, str]:
+    """The date with the day taken first, and with the month taken first. Empty if impossible."""
+    if re.fullmatch(r"\d{4}(?:-(?:0[1-9]|1[0-2]))?", value):  # ISO allows a bare year or month
+        return value, value
+    if serial := re.fullmatch(r"(\d{5})(?:[.,]\d+)?", value):
+        day = (SPREADSHEET_EPOCH + timedelta(int(serial[1]))).isoformat()
+        return day, day
+    if found := re.match(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b", value):
+        first, second, year = int(found[1]), int(found[3]), int(found[4])
+        year += 0 if year > 99 else 2000 if year < 69 else 1900
+        day_first = _iso(year, second, first)
+        return day_first, day_first if found[2] == "." else _iso(year, first, second)
+    if found := re.match(r"(\d{4})[./-] ?(\d\d?)[./-] ?(\d\d?)(?!\d)", value):
+        day = _iso(*map(int, found.groups()))
+    else:
+        day = _spelled(value)
+    return day, day
+
+
+def _iso(year: int, month: int, day: int) -> str:
+    try:
+        return date(year, month, day).isoformat()
+    except ValueError:
+        return ""
+
+
+def _spelled(value: str) -> str:
+    from dateutil.parser import parse
+
+    try:
+        # A part that the value leaves out shows as a difference between the two.
+        days = {parse(value, default=datetime(n, n, n), ignoretz=True).date() for n in (1, 3)}
+    except (ValueError, OverflowError):
+        return ""
+    return days.pop().isoformat() if len(days) == 1 else ""

@@ -1,0 +1,96 @@
+"""Which of the files in a folder are transcripts, and what else each one depends on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from onrecord.errors import BadInput
+from onrecord.readers.formats import format_of
+from onrecord.readers.source import Source
+from onrecord.readers.tables import find_tables
+
+SUFFIXES = {".txt", ".text", ".md", ".jsonl", ".ndjson", ".xml", ".tei", ".csv", ".tsv", ".pdf"}
+SUFFIXES |= {".doc", ".docx", ".rtf", ".odt", ".html", ".htm", ".xhtml", ".srt", ".vtt"}
+SUFFIXES |= {".conllu", ".vert"}
+SUPPORT = re.compile(
+    r"(?:\.|~\$).*|(?i:\d*readme|licen[cs]e|copying)(?:\.\w+)?|.*-meta(?:-en)?\.tsv"
+    r"|.*\.(?:conllu|vert)|.*-(?:listPerson|listOrg|taxonomy-.*)\.xml"
+)
+LIST = re.compile(rb"(?:<[?!][^>]*>\s*)*<(?:listPerson|listOrg|taxonomy)\b")
+SPEECHES_JSON = re.compile(
+    rb'\[(?!.*"(?:start|timestamp)").*"text"|\{[^\n]*\}\s*\n\s*\{', re.DOTALL
+)
+
+
+def is_document(path: Path) -> bool:
+    """Could this be a transcript, or a file that comes with one, rather than a recording?"""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    source = Source(path)
+    try:
+        kind = format_of(source)
+    except BadInput:
+        return False
+    if kind == "jsonl":  # recognisers write JSON too
+        return bool(SPEECHES_JSON.match(source.head))
+    if kind == "word":  # most zip archives are something else
+        return not source.head.startswith(b"PK") or b"word/" in source.head
+    return kind not in ("plain", None)
+
+
+def documents(paths: Sequence[Path]) -> list[Path]:
+    """The transcripts to build among these documents, one for each sitting."""
+    tables = {table for kind in find_tables(paths) for table in kind}
+    best: dict[object, tuple[int, Path]] = {}
+    for path in paths:
+        if path not in tables and not SUPPORT.fullmatch(path.name):
+            for sitting, richness, form in _sittings(path):
+                if sitting not in best or richness > best[sitting][0]:
+                    best[sitting] = richness, form
+    return [path for _, path in best.values()]
+
+
+def companions(path: Path) -> list[Path]:
+    """The other files whose content affects what is read from `path`."""
+    try:
+        source = Source(path)
+        kind = format_of(source) or ""
+        if not kind.startswith("parlamint"):
+            return []
+        from onrecord.readers.parlamint import layout
+
+        if layout.ROOT.search(source.head):
+            parts = layout.components(path)
+            return [*layout.included(path), *parts, *filter(None, map(layout.table, parts))]
+        headers = layout.headers(path) if kind == "parlamint.tei" else []
+        return [*headers, *filter(None, [layout.table(path)])]
+    except BadInput:
+        return []  # reading it will say what is wrong
+
+
+def _sittings(path: Path) -> Iterator[tuple[object, int, Path]]:
+    """What a file is a form of, how rich a form, and the file; for a root, of its components."""
+    try:
+        source = Source(path)
+        head = source.head if path.suffix.lower() in (".xml", ".tei") else b""
+        if LIST.match(head) or (b"_PlenarySessionMainPage_" in head and _is_contents(source)):
+            return
+        parts = []
+        if b"teiCorpus" in head:
+            from onrecord.readers.parlamint import layout
+
+            parts = layout.components(path)
+    except BadInput:
+        head, parts = b"", []  # reading it will say what is wrong
+    for part in parts or [path]:
+        name = part.stem.removesuffix(".ana")
+        richness = (part.suffix == ".xml") + (name != part.stem)
+        if name.startswith("ParlaMint-") and part.suffix in (".xml", ".txt"):
+            yield name, richness, part  # each form is published in a folder of its own
+        else:
+            yield (part.absolute().parent, name, part.suffix), richness, part
+
+
+def _is_contents(source: Source) -> bool:
+    """Is this only the table of contents of an Eduskunta sitting?"""
+    return b"Repliikki" not in source.data and b"PuheenvuoroOsa" not in source.data

@@ -1,0 +1,74 @@
+"""PDF with a text layer."""
+
+import re
+from collections import Counter
+from contextlib import closing
+from threading import Lock
+
+import pypdfium2
+
+from onrecord.data.transcript import Transcript
+from onrecord.readers import headings, lines, prose
+from onrecord.readers.source import Source
+
+EDGE_LINES = 3  # at the top and at the foot of a page
+RECURRING = 0.4  # of the pages; left and right pages may differ
+PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p|sivu|seite|str|עמוד)\W*)?#(?:\s*(?:/|of|\()\s*#)?\W*")
+PDFIUM = Lock()  # the library is not thread-safe
+
+
+def read(source: Source) -> Transcript:
+    pages = _pages(source)
+    if not any(pages):
+        raise source.error("has no text layer: run OCR on it first")
+    body = [line for page in _without_furniture(pages) for line in _unnumbered(page)]
+    return prose.transcript(source, lines.unwrap(body, source.speaker_pattern, typeset=True))
+
+
+def _pages(source: Source) -> list[list[str]]:
+    pages, size = [], 0
+    try:
+        with PDFIUM, closing(pypdfium2.PdfDocument(source.data)) as document:
+            for page in document:
+                with closing(page), closing(page.get_textpage()) as layer:
+                    # PDFium puts a mark of its own for a hyphen that ends a line.
+                    text = re.sub(r"[\ufffe\x02]\s*", "-\n", layer.get_text_range())
+                size += len(text)
+                source.check_size(size, "expands to")
+                pages.append([line.strip() for line in text.splitlines() if line.strip()])
+    except pypdfium2.PdfiumError as error:
+        raise source.error(f"is a damaged or encrypted PDF ({error})") from error
+    return pages
+
+
+def _without_furniture(pages: list[list[str]]) -> list[list[str]]:
+    """Drop page numbers, and the lines that recur at the edges of pages."""
+    edges = Counter(
+        form for page in pages for form in set(map(_form, page[:EDGE_LINES] + page[-EDGE_LINES:]))
+    )
+    inner = Counter(_form(line) for page in pages for line in page[EDGE_LINES:-EDGE_LINES])
+
+    def is_furniture(line: str) -> bool:
+        form = _form(line)
+        recurs = edges[form] >= max(2, RECURRING * len(pages)) and edges[form] > inner[form]
+        spoken = headings.opens_turn(line) and line.endswith(tuple(".?!:"))
+        return bool(PAGE_NUMBER.fullmatch(form)) or (recurs and not spoken)
+
+    def trimmed(page: list[str]) -> list[str]:
+        edge = page[:EDGE_LINES]
+        return page[next((i for i, line in enumerate(edge) if not is_furniture(line)), len(edge)) :]
+
+    return [trimmed(trimmed(page)[::-1])[::-1] for page in pages]
+
+
+def _form(line: str) -> str:
+    return re.sub(r"\d+", "#", line.lower())
+
+
+def _unnumbered(page: list[str]) -> list[str]:
+    """Drop the line numbers that court reporters print in the margin."""
+    parts = [line.partition(" ") for line in page]
+    numbers = [int(first) for first, _, _ in parts if first.isdecimal() and len(first) < 3]
+    if len(numbers) < max(10, 0.9 * len(page)) or numbers != sorted(set(numbers)):
+        return page
+    return [rest if first.isdecimal() else first + gap + rest for first, gap, rest in parts]

@@ -1,0 +1,124 @@
+"""Word documents: DOCX directly, older kinds through antiword or LibreOffice."""
+
+import io
+import shutil
+import subprocess
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile, ZipFile
+
+from onrecord.data.transcript import Transcript
+from onrecord.readers import prose
+from onrecord.readers.markup import Element, local, parse
+from onrecord.readers.paragraph import Paragraph
+from onrecord.readers.source import Source
+
+CONVERSION_SECONDS = 120
+CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+UNSEEN = ("{*}del", "{*}moveFrom", "{*}Fallback", "{*}txbxContent")  # revisions and text boxes
+
+
+def read(source: Source) -> Transcript:
+    if source.head.startswith(b"PK") and b"opendocument.text" not in source.head:
+        paragraphs = _docx(source, source.data)
+    elif source.head.startswith(b"\xd0\xcf") and shutil.which("antiword"):
+        paragraphs = _antiword(source)
+    else:
+        paragraphs = _docx(source, _libreoffice(source))
+    return prose.transcript(source, paragraphs)
+
+
+def _docx(source: Source, data: bytes) -> Iterator[Paragraph]:
+    document = _part(source, data, "word/document.xml")
+    if document is None:
+        raise source.error("is a zip archive but no Word document: unpack it, or save it as CSV")
+    styles = _part(source, data, "word/styles.xml")
+    names = {
+        _value(style, "styleId"): _value(style.find("{*}name"))
+        for style in (() if styles is None else styles.iter("{*}style"))
+    }
+    for unseen in list(document.iter(*UNSEEN)):
+        unseen.clear()
+    for paragraph in document.iter("{*}p"):
+        style = _value(paragraph.find("{*}pPr/{*}pStyle"))
+        yield from _lines(paragraph, names.get(style, style))
+
+
+def _part(source: Source, data: bytes, name: str) -> Element | None:
+    try:
+        with ZipFile(io.BytesIO(data)) as archive:
+            if name not in archive.namelist():
+                return None
+            size = archive.getinfo(name).file_size
+            source.check_size(size, "expands to")
+            with archive.open(name) as part:
+                return parse(source, part.read(size))
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise source.error(f"is a damaged or encrypted Word document ({error})") from error
+
+
+def _lines(paragraph: Element, style: str) -> Iterator[Paragraph]:
+    """The paragraph, parted at its line breaks."""
+    pieces, underlined = [], True
+    for run in paragraph.iter("{*}r"):
+        text = "".join(
+            child.text or "" if (tag := local(child.tag)) == "t" else CHARACTERS.get(tag, "")
+            for child in run
+        )
+        pieces.append(text)
+        if underlined and any(map(str.isalpha, text)):
+            underline = run.find("{*}rPr/{*}u")
+            underlined = underline is not None and _value(underline) != "none"
+    centred = _value(paragraph.find("{*}pPr/{*}jc")) == "center"
+    bookmarks = tuple(_value(mark, "name") for mark in paragraph.iter("{*}bookmarkStart"))
+    control = ("", "")
+    for sdt in (*paragraph.iterancestors("{*}sdt"), *paragraph.iter("{*}sdt")):
+        if alias := _value(sdt.find("{*}sdtPr/{*}alias")):
+            control = (alias, _value(sdt.find("{*}sdtPr/{*}tag")))
+    for line in "".join(pieces).split("\n"):
+        yield Paragraph(line, style, underlined, centred, bookmarks, control)
+
+
+def _value(element: Element | None, attribute: str = "val") -> str:
+    if element is None:
+        return ""
+    return str(element.get(element.tag.removesuffix(local(element.tag)) + attribute, ""))
+
+
+def _antiword(source: Source) -> Iterator[Paragraph]:
+    output = _run(source, "antiword", "-m", "UTF-8.txt", "-w", "0", source.path.resolve())
+    for line in output.decode(errors="replace").splitlines():
+        yield from map(Paragraph, line.split("|") if line.startswith("|") else [line])
+
+
+def _libreoffice(source: Source) -> bytes:
+    program = shutil.which("soffice") or shutil.which("libreoffice")
+    if program is None:
+        binary = source.head.startswith(b"\xd0\xcf")
+        kind = "an old binary Word file" if binary else "an RTF or OpenDocument file"
+        tools = "antiword or LibreOffice" if binary else "LibreOffice"
+        raise source.error(f"is {kind}: install {tools} to read it, or save it as DOCX")
+    with TemporaryDirectory() as scratch:
+        copy = Path(scratch, "record.doc")
+        copy.write_bytes(source.data)
+        profile = f"-env:UserInstallation={Path(scratch, 'profile').as_uri()}"
+        options = ("--headless", "--convert-to", "docx", "--outdir", scratch)
+        _run(source, program, profile, *options, copy)
+        if not copy.with_suffix(".docx").is_file():
+            raise source.error("could not be converted by LibreOffice")
+        return Source(copy.with_suffix(".docx")).data
+
+
+def _run(source: Source, program: str, *arguments: str | Path) -> bytes:
+    try:
+        done = subprocess.run(
+            [program, *arguments], capture_output=True, timeout=CONVERSION_SECONDS, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise source.error(f"could not be converted ({error})") from error
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").split())
+        raise source.error(f"could not be converted by {Path(program).name} ({said})")
+    return done.stdout
