@@ -1,12 +1,12 @@
 """Text as it is compared: small letters and digits, with single spaces between words."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache
 
 _APOSTROPHES = "'’‘ʼʻ`´׳״·"
-_HEBREW_POINTS = range(0x0591, 0x05C8)
-_ARABIC_POINTS = {*range(0x064B, 0x0653), 0x0640, 0x0670}
+_POINTS = {*range(0x0591, 0x05C8), *range(0x064B, 0x0653), 0x0640, 0x0670}  # Hebrew, Arabic
+_ACRONYM_QUOTE = re.compile('["”“](?<=[\u05b0-ת].)(?=[א-ת])')  # typed for the mark in ח״כ
 
 
 class Folding(dict[int, str]):
@@ -19,44 +19,50 @@ class Folding(dict[int, str]):
         self[point] = folded = _fold(chr(point).translate(self._letters)).translate(self._letters)
         return folded
 
-    def __call__(self, text: str) -> str:
-        if not text.isascii():
-            text = unicodedata.normalize("NFC", _join_hebrew(text))
-            text = unicodedata.normalize("NFC", text.translate(self))
-            return " ".join(text.split())
-        return " ".join(text.translate(self).split())
+    def fold(self, text: str) -> str:
+        if text.isascii():
+            return " ".join(text.translate(self).split())
+        text = unicodedata.normalize("NFC", _ACRONYM_QUOTE.sub("", text))
+        return " ".join(unicodedata.normalize("NFC", text.translate(self)).split())
 
 
-def _join_hebrew(text: str) -> str:
-    """Put the Hebrew acronym mark for the quotation mark that is typed in its place."""
-    for quote in '"”“':
-        first, *rest = text.split(quote)
-        for part in rest:
-            inside = "\u05b0" <= first[-1:] <= "ת" and "א" <= part[:1] <= "ת"
-            first += ("״" if inside else quote) + part
-        text = first
-    return text
+class Tidying(dict[int, str]):
+    """Like Folding, but keeps case and punctuation: one alphabet, one dash, quote and space."""
+
+    def __init__(self, letters: Mapping[str, str]) -> None:
+        capitals = {a.upper(): b.title() for a, b in letters.items() if len(a.upper()) == 1}
+        quotes = dict.fromkeys("’׳", "'") | dict.fromkeys("”“״", '"')
+        self.update({ord(old): new for old, new in (quotes | capitals | dict(letters)).items()})
+
+    def __missing__(self, point: int) -> str:
+        character = chr(point)
+        kind = unicodedata.category(character)
+        plain = _plain(character) if kind in ("Cf", "Mn", "Nd", "Zs") else character
+        self[point] = tidy = "-" if kind == "Pd" else plain
+        return tidy
+
+    def tidy(self, word: str) -> str:
+        return unicodedata.normalize("NFC", word).translate(self)
 
 
-@cache
 def _fold(character: str) -> str:
     if character == "İ":
         return "i"
-    if len(character) == 1 and unicodedata.category(character)[0] not in "LMN":
-        return _plain(character)
-    plain = unicodedata.normalize("NFKC", character) if character not in "ำຳ" else character
-    return "".join(map(_plain, plain.casefold()))
+    # Ligatures and wide letters are taken apart; the Thai and Lao vowel "am" is one letter.
+    if all(map(str.isalnum, character)) and character not in "ำຳ":
+        character = unicodedata.normalize("NFKC", character)
+    return "".join(map(_plain, character.casefold()))
 
 
 def _plain(character: str) -> str:
-    kind, point = unicodedata.category(character), ord(character)
-    if character in _APOSTROPHES or point in _ARABIC_POINTS:
+    kind = unicodedata.category(character)
+    if character in _APOSTROPHES:
         return ""
     if kind == "Nd":
         return str(unicodedata.digit(character))
     if kind == "Cf":
         return " " if character == "\u200b" else ""
-    if kind[0] == "M":
-        selector = "VARIATION" in unicodedata.name(character, "")
-        return "" if point in _HEBREW_POINTS or kind == "Me" or selector else character
-    return character if kind[0] in "LN" else " "
+    if kind[0] not in "LMN":
+        return " "
+    emoji_part = kind == "Me" or "VARIATION" in unicodedata.name(character, "")
+    return "" if emoji_part or ord(character) in _POINTS else character

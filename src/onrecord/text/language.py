@@ -1,46 +1,163 @@
 """A language: how its text is folded and what its words may sound like."""
 
-from functools import cache, lru_cache
+import re
+from functools import cache, cached_property, lru_cache
+from hashlib import sha256
+from itertools import islice, product
 from pathlib import Path
 
-from onrecord.errors import UsageError
-from onrecord.text.folding import Folding
+import msgspec
+import regex
 
-_SR = dict(zip("абвгдђежзијклљмнњопрстћуфхцчџш", "a b v g d đ e ž z i j k l lj m n nj o p r s t ć u f h c č dž š".split(), strict=True))
+from onrecord.errors import BadInput, UsageError
+from onrecord.text.description import Description, describe
+from onrecord.text.folding import Folding, Tidying
+from onrecord.text.grammar import MOST, Grammar
+from onrecord.text.words import word_pattern
+
+LONGEST = 40  # characters; anything longer is a code or a link, and is only folded
+
+_UNSPACED = {"ja", "zh", "yue", "th", "lo", "km", "my", "bo"}
+_RIGHT_TO_LEFT = {"he", "yi", "ar", "fa", "ur", "ps", "sd", "ug", "dv", "ckb"}
+_SAME = {"cmn": "zh", "hbs": "sr"}
+_ROUND_NUMBERS = (*range(100), *range(100, 1001, 100))
+_DIGIT = re.compile(r"\d")
 
 
 class Language:
-    def __init__(self, code: str) -> None:
-        self.code, self.digest = code, "0"
-        self.spaced = code not in {"ja", "zh", "yue", "th", "lo", "km", "my", "bo"}
-        self.right_to_left = code in {"he", "yi", "ar", "fa", "ur", "ps", "sd"}
-        self.fillers = frozenset({"uh", "um", "er", "erm", "eh", "ah", "hm", "hmm", "mm"})
-        self._fold = lru_cache(1 << 18)(Folding(_SR if code == "sr" else {}).__call__)
+    """Made by `load_language`."""
+
+    def __init__(self, code: str, description: Description) -> None:
+        self.code, self._description = code, description
+        self.digest = sha256(code.encode() + msgspec.json.encode(description)).hexdigest()[:16]
+        self.spaced = _given(description.spaced, code not in _UNSPACED)
+        self.right_to_left = _given(description.right_to_left, code in _RIGHT_TO_LEFT)
+        self._folding = Folding(description.letters)
+        self.titles, self.abbreviations = description.titles, description.abbreviations
+        self._known = self.titles | self.abbreviations
+        self._stems = {written.rstrip(".'") for written in self._known}
+        self._grammar = Grammar(code, description.rules, self._known)
+        self._cues = {name: re.compile(words) for name, words in description.cues.items()}
+        self.starters = re.compile(description.starters or "(?!)")
+        self.no_break = [regex.compile(pattern) for pattern in description.no_break or ()]
+        signs = {written for written in self._known if len(written) == 1 and not written.isalnum()}
+        self.word = word_pattern(description.joined or [], signs, self.spaced)
+
+        self._fold_word = lru_cache(1 << 17)(self._folding.fold)
+        self.tidy = lru_cache(1 << 15)(Tidying(description.letters).tidy)
+        self.cue = lru_cache(1 << 15)(self._cue)
+        self.settled = lru_cache(1 << 17)(self._settled)
+        self.readings = lru_cache(1 << 15)(self._readings)
+        self.say = lru_cache(1 << 14)(self._say)
+        self.fillers = frozenset(map(self.fold, description.fillers or ()))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return load_language, (self.code,)
+        """The description travels along, since another machine may lack the user's file."""
+        return _restore, (self.code, msgspec.json.encode(self._description))
+
+    def __repr__(self) -> str:
+        return f"Language({self.code!r})"
 
     def fold(self, text: str) -> str:
-        return self._fold(text)
+        """The text as it is compared. Never shown, and never used for offsets."""
+        return self._fold_word(text) if len(text) < LONGEST else self._folding.fold(text)
 
-    def say(self, word: str) -> tuple[str, ...]:
-        from unicode_rbnf import RbnfEngine
+    def known(self, written: str) -> str | None:
+        """The key under which an abbreviation is listed: `Npr.` is found as `npr.`."""
+        if written in self._known:
+            return written
+        any_case = written.endswith(".") or (written.istitle() and len(written) > 2)
+        return written.lower() if any_case and written.lower() in self._known else None
 
+    def _cue(self, word: str) -> str:
+        """The name of the first cue that a neighbouring word fits."""
+        folded = self.fold(word)
+        return next((name for name, words in self._cues.items() if words.fullmatch(folded)), "")
+
+    def _settled(self, word: str) -> tuple[str, ...] | None:
+        """A word's readings, or None if they depend on its neighbours."""
+        folded = self.fold(word)
+        if len(word) > LONGEST:
+            return (folded,) if folded else ()
+        tidy = self.tidy(word)
+        if tidy.isupper() or tidy in self._stems or folded in self._stems or _DIGIT.search(tidy):
+            return None
+        if len(tidy) > 1 and tidy.isalpha() and tidy[1:] == tidy[1:].lower():
+            return (folded, *self._in_digits.get(folded, ())) if folded else ()
+        return self.readings(tidy, "", "")
+
+    def _readings(self, word: str, before: str, after: str) -> tuple[str, ...]:
+        """Ways to say a tidy word between two cues, then the ways that recognisers print it."""
+        itself = self.fold(word)
+        found = self._read("context", f"{before}<{self.known(word) or word}>{after}")
+        found += [itself, itself.replace(" ", ""), *self._in_digits.get(itself, ())]
+        if _DIGIT.search(word):
+            found += self._read("printed", word)[:2]
+        return tuple(sorted(filter(None, dict.fromkeys(found)), key=_has_digits))
+
+    def _say(self, heard: str) -> tuple[str, ...]:
+        """The readings of what a recogniser printed, such as `45 000`, `$12.5` or `npr`."""
+        printed = self.tidy(heard)
+        if len(printed) > LONGEST:
+            return (self.fold(heard),)
+        choices = []
+        for word in self.word.findall(printed):
+            dotted = word + "."
+            ordinal = dotted in printed and word[-1].isdigit()
+            word = dotted if ordinal or self.known(dotted) else word
+            choices.append(self.readings(word, "", "") or ("",))
+        found = [" ".join(filter(None, words)) for words in islice(product(*choices), MOST + 4)]
+        found = [*found[:1], *self._read("heard", printed)[:3], *found[1:MOST], self.fold(heard)]
+        return tuple(sorted(filter(None, dict.fromkeys(found)), key=_has_digits))
+
+    def _read(self, rule: str, text: str) -> list[str]:
         try:
-            return self.fold(_engine(RbnfEngine, self.code).format_number(int(word)).text), word
-        except ValueError:
-            return (word,)
+            return [self._folding.fold(reading) for reading in self._grammar.read(rule, text)]
+        except RecursionError:
+            raise UsageError(
+                f"the rules for {self.code} go round in a circle on {text!r}"
+            ) from None
 
-
-@cache
-def _engine(kind, code):  # type: ignore[no-untyped-def]
-    return kind.for_language(code)
+    @cached_property
+    def _in_digits(self) -> dict[str, tuple[str]]:
+        """How recognisers print the numbers that are written as one word."""
+        table: dict[str, tuple[str]] = {}
+        for number in map(str, _ROUND_NUMBERS):
+            for kind in ("cardinal", "ordinal"):
+                digits = self._read("printed", f"{kind} {number}")
+                for spoken in self._read(kind, number) if digits else ():
+                    table.setdefault(spoken, (digits[0],))
+        return table
 
 
 @cache
 def load_language(code: str, file: Path | None = None) -> Language:
+    """The language with this ISO 639 code. `file` adds a user's own rules to the built-in ones."""
+    code = _standard(code)
+    description = describe(code, file and Path(file))
+    try:
+        return Language(code, description)
+    except (ValueError, re.error, regex.error) as error:
+        raise BadInput(file, f"not a language file: {error}") from error
+
+
+def _standard(code: str) -> str:
     import langcodes
 
-    if not langcodes.tag_is_valid(code) or not langcodes.get(code).language:
+    bare = re.split("[-_]", code.strip().lower())[0]
+    if not langcodes.tag_is_valid(bare) or re.fullmatch("und|mul|mis|zxx|q[a-t][a-z]", bare):
         raise UsageError(f"{code!r} is not a language code; use one such as en, fi or hr")
-    return Language(str(langcodes.get(code).language))
+    return _SAME.get(bare) or str(langcodes.get(bare).language)
+
+
+@cache
+def _restore(code: str, description: bytes) -> Language:
+    return Language(code, msgspec.json.decode(description, type=Description))
+
+
+def _given(value: bool | None, default: bool) -> bool:
+    return default if value is None else value
+
+
+def _has_digits(reading: str) -> bool:
+    return _DIGIT.search(reading) is not None
