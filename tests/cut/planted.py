@@ -85,5 +85,11 @@ def script_of(transcript):
 
 
 def segments(plan, unit="sentence", sound=None, voices=None, **filters):
-    found = cut(*plant(plan), sound=sound, voices=voices, unit=unit, filters=Filters(**filters))
+    found = cut(
+        *plant(plan),
+        sound=sound,
+        voices=voices,
+        unit=unit,
+        filters=Filters(**{"min_score": 0.8, **filters}),
+    )
     return list(found)

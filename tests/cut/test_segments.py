@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from cut.planted import plant, script_of, segments
 
-from onrecord.cut import cut, unfound
+from onrecord.cut import Filters, cut, unfound
 from onrecord.data.recording import Repeat
 from onrecord.data.sound import RATE
 from onrecord.data.voices import NameCheck, Turn, Voices
@@ -167,8 +167,9 @@ def test_a_repeated_stretch_is_rejected():
     [
         ("so@0.7 it is.", {}, "unsure"),
         ("so@0.7 it is.", {"min_score": 0.7}, None),
-        ("*a@0.9 bc.", {"max_cer": 0.9}, "high_cer"),  # 5 edits, 4 letters written and 8 heard
+        ("*a@0.9 bc.", {"max_cer": 0.9}, "edited"),  # 5 edits, 4 letters written and 8 heard
         ("*a@0.9 bc.", {"max_cer": 0.9, "cer_over": "longer"}, None),
+        ("+uh@0.99 a b.", {"max_cer": 0.5}, "high_cer"),
         ("Yes. *no@0.9.", {"max_speech_cer": 0.3}, "high_speech_cer"),
         ("Yes. | *no@0.9.", {"max_speech_cer": 0.3}, None),
         ("a@0.4 b@0.4 c.", {"min_score": 0, "min_word_probability": 0.5}, "low_word_probability"),
@@ -204,3 +205,12 @@ def test_sentences_found_nowhere_have_no_times():
 def test_an_unknown_unit_is_refused_at_once():
     with pytest.raises(UsageError, match="verbatim"):
         cut(*plant("Yes."), sound=None, voices=None, unit="paragraph")
+
+
+def test_words_show_whispers_probabilities_while_the_clip_keeps_its_calibrated_score():
+    recording, alignment, transcripts = plant("so@0.9 it is.")
+    alignment = replace(alignment, probabilities=(0.2, 0.3, 0.8))
+    filters = Filters(min_word_probability=0.5)
+    [found] = cut(recording, alignment, transcripts, sound=None, voices=None, filters=filters)
+    assert [word.score for word in found.words] == [0.2, 0.3, 0.8]
+    assert (found.score, found.reason) == (0.9, "low_word_probability")

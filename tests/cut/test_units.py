@@ -119,7 +119,7 @@ def test_segments_share_out_every_word_and_never_overlap(tokens, unit, longest, 
     sound = Sound(recording.length, np.zeros((0, 2), int), levels)
     changes = np.sort(random.integers(0, recording.length, seed % 6)).tolist()
     voices = Voices(tuple(Turn(*span, str(span), False) for span in pairwise(changes)))
-    filters = Filters(max_duration=longest, padding=padding)
+    filters = Filters(min_score=0.8, max_duration=longest, padding=padding)
     found = list(
         cut(
             recording,

@@ -45,7 +45,7 @@ class Shelf:
 
 
 def reported(corpus, unit="sentence", **filters):
-    return report(corpus, unit=unit, filters=Filters(**filters))
+    return report(corpus, unit=unit, filters=Filters(**{"min_score": 0.8, **filters}))
 
 
 def printed(result):

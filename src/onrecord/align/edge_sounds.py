@@ -1,8 +1,10 @@
 """What letters sound like in this recording, learned from the frames at a listener's spikes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-LAGS = np.arange(-15, 16)  # frames
+LAGS = np.arange(-20, 21)  # frames
 FEWEST_WORDS = 25  # to tell a lag from
 AROUND = np.arange(-2, 3)  # the frames at a spike that sound like its letter
 TRUST = 5  # examples at which a letter's own mean counts as much as the general one
@@ -31,13 +33,27 @@ def sounds(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The expected frame for each letter beside its neighbour, and the real frames' deviations."""
     heard = frames.take(at.astype(int)[:, None] + AROUND, axis=0, mode="clip")
-    own = heard.mean(axis=1)
-    expected = own.mean(axis=0)
-    for kind in (letters, letters << 32 | neighbours):
-        _, index, counts = np.unique(kind, return_inverse=True, return_counts=True)
-        sums = np.stack([np.bincount(index, column) for column in own.T], axis=1)
-        expected = (sums[index] + TRUST * expected) / (counts[index, None] + TRUST)
+    kinds = [letters, letters << 32 | neighbours]
+    expected = means(heard.mean(axis=1), np.ones(len(at)), kinds, TRUST)
     return expected, (heard - expected[:, None]).reshape(-1, frames.shape[1])
+
+
+def means(
+    sums: np.ndarray,
+    counts: np.ndarray,
+    kinds: Sequence[np.ndarray],
+    trust: float,
+    *,
+    others: bool = False,
+) -> np.ndarray:
+    """For each example, the mean of its kind. Rare kinds lean on the wider ones before them."""
+    expected = sums.sum(axis=0) / max(counts.sum(), 1)
+    for kind in kinds:
+        index = np.unique(kind, return_inverse=True)[1]
+        total = np.stack([np.bincount(index, column) for column in sums.T], axis=1)[index]
+        count = np.bincount(index, counts)[index] - others * counts
+        expected = (total - others * sums + trust * expected) / (count[:, None] + trust)
+    return expected
 
 
 def whitening(deviations: np.ndarray) -> np.ndarray:

@@ -31,13 +31,12 @@ _COSINES = dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :CEPSTRA]
 
 
 def cepstra(flac: Path, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames near these rising positions, and the frames left out before each position.
+    """The frames near these rising positions, and the number of each in the recording.
 
     Whatever is far from every edge, such as a recess, is never read.
     """
     frames = edges // HOP
-    skips = np.append(frames[0] - REACH, np.maximum(np.diff(frames) - 2 * REACH, 0))
-    breaks = np.flatnonzero(skips[1:])
+    breaks = np.flatnonzero(np.diff(frames) > 2 * REACH)
     lows, highs = frames[np.append(0, breaks + 1)] - REACH, frames[np.append(breaks, -1)] + REACH
     bands = np.concatenate(
         [
@@ -47,7 +46,14 @@ def cepstra(flac: Path, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         ]
     )
     bands += FLOOR * np.median(bands[::7]) + 1e-14
-    return np.log(bands, out=bands) @ _COSINES, np.cumsum(skips)
+    return np.log(bands, out=bands) @ _COSINES, np.concatenate([*map(np.arange, lows, highs)])
+
+
+def change(frames: np.ndarray) -> np.ndarray:
+    """The logarithm of how fast the spectrum changes just before each frame; 0 if as usual."""
+    padded = np.pad(frames, ((2, 1), (0, 0)), "edge")
+    speed = np.linalg.norm(padded[3:] + padded[2:-1] - padded[1:-2] - padded[:-3], axis=1)
+    return np.log(speed / (np.median(speed) + 1e-3) + 0.1)
 
 
 def _bands(flac: Path, first: int, last: int) -> np.ndarray:

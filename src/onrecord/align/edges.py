@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from onrecord.align.edge_sounds import lag, sounds, whitening
-from onrecord.align.edge_spectra import HOP, cepstra
+from onrecord.align.edge_spectra import HOP, cepstra, change
+from onrecord.align.edge_walk import walk
 from onrecord.data.sound import Sound
 
 BLOCK = 1000  # words learned from together
+CONTEXT = 5  # and those on either side
 SEARCH = np.arange(-16, 17)  # frames around the expected edge
 SHORTEST_PAUSE = 8  # frames; a shorter silence is the closure of a consonant
 NARROWEST_BLANK = 15  # frames between letters that can hold a pause
@@ -24,38 +26,54 @@ STRONGEST_FRAME = 8  # log likelihood ratio, so that a click decides nothing
 
 
 def refine(
-    flac: Path, sound: Sound, letters: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    flac: Path,
+    sound: Sound,
+    letters: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    *,
+    spiky: bool = True,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Exact spans for a listener's rough ones: in order, apart, and inside the recording.
+    """Exact spans for a listener's own: in order, apart, and inside the recording.
 
-    `letters` has the fields `word` (an index into `starts`), `letter`, `start` and `end`.
+    `letters` spells the words, in the fields `word` (an index into `starts`) and `letter`. Spans
+    run from the first letter's spike to the last's or, if not `spiky`, are only roughly right.
     """
     count = len(starts)
     if not count:
         return starts, ends
-    spelling = _spelling(letters, count)
+    codes, bounds = _spelling(letters, count)
     edges = np.stack([starts, ends], axis=1).astype(np.int64)
-    refined = edges.copy()
+    refined = []
     for first, last in pairwise(np.linspace(0, count, -(-count // BLOCK) + 1).astype(int)):
-        low, high = max(first - 1, 0), last + 1  # the neighbours decide the outer edges
-        frames, skipped = cepstra(flac, edges[low:high].ravel())
-        skipped = skipped.reshape(-1, 2)
-        found = _search(frames, edges[low:high] / HOP - skipped, spelling[low:high]) + skipped
-        # Both sides of a gap are taken from one block, so that they agree.
-        own = slice(2 * first - bool(first), 2 * last - (last < count))
-        refined.ravel()[own] = (
-            (found * HOP).round().ravel()[own.start - 2 * low : own.stop - 2 * low]
-        )
-    return _in_order(refined, sound.length)
+        low, high = max(first - CONTEXT, 0), min(last + CONTEXT, count)
+        frames, numbers = cepstra(flac, edges[low:high].ravel())
+        rows = np.arange(len(frames))
+        spans = np.interp(edges[low:high] / HOP, numbers, rows)
+        own, lengths = codes[bounds[low] : bounds[high]], np.diff(bounds[low : high + 1])
+        if not spiky:
+            spans = walk(frames, spans, np.repeat(np.arange(high - low), lengths), own)
+        found = np.interp(_search(frames, spans, _outer_letters(own, lengths)), rows, numbers)
+        # Both sides of a gap come from one block, so that they agree.
+        taken = slice(2 * (first - low) - bool(first), 2 * (last - low) - (last < count))
+        refined.append((found.ravel()[taken] * HOP).round().astype(np.int64))
+    return _in_order(np.concatenate(refined), sound.length)
 
 
-def _spelling(letters: np.ndarray, count: int) -> np.ndarray:
-    """Each word's first, second, second last and last letter; 0 for those that it lacks."""
+def _spelling(letters: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """All letters, with a 0 for each word that has none, and where each word starts in them."""
     bounds = np.searchsorted(letters["word"], np.arange(count + 1))
-    lows, highs = bounds[:-1, None], bounds[1:, None]
+    bare = np.diff(bounds) == 0
+    codes = np.insert(letters["letter"].astype(np.int64), bounds[:-1][bare], 0)
+    return codes, bounds + np.append(0, np.cumsum(bare))
+
+
+def _outer_letters(codes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Each word's first, second, second last and last letter; 0 for those that it lacks."""
+    highs = np.cumsum(lengths)[:, None]
+    lows = highs - lengths[:, None]
     index = np.hstack([lows, lows + 1, highs - 2, highs - 1])
-    codes = np.append(letters["letter"], 0).astype(np.int64)
-    return codes[np.where((lows <= index) & (index < highs), index, -1)]
+    return np.where((lows <= index) & (index < highs), codes.take(index, mode="clip"), 0)
 
 
 def _search(frames: np.ndarray, spans: np.ndarray, spelling: np.ndarray) -> np.ndarray:
@@ -96,9 +114,7 @@ class _Judge:
     def __init__(self, frames: np.ndarray, scale: np.ndarray) -> None:
         self.scale = scale.astype(np.float32)
         self.frames = frames @ self.scale
-        padded = np.pad(frames, ((2, 1), (0, 0)), "edge")
-        change = np.linalg.norm(padded[3:] + padded[2:-1] - padded[1:-2] - padded[:-3], axis=1)
-        self.change = np.log(change + 0.1 * np.median(change) + 1e-6)  # before each frame
+        self.change = change(frames)
 
     def edge(
         self,
@@ -131,9 +147,9 @@ class _Judge:
 
 def _in_order(edges: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
     """Move edges that crossed, as little as leaves every word some time."""
-    least = min(HOP, length // len(edges))
-    needed = (np.arange(edges.size) + 1) // 2 * least  # by the words before each edge
-    slack = edges.ravel() - needed
+    least = min(HOP, 2 * length // len(edges))
+    needed = (np.arange(len(edges)) + 1) // 2 * least  # by the words before each edge
+    slack = edges - needed
     rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) // 2
     ordered = rising.clip(0, length - needed[-1]) + needed
     return ordered[0::2], ordered[1::2]

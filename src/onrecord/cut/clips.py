@@ -126,11 +126,12 @@ class Clips:
         )
 
     def _words(self, rows: np.ndarray) -> tuple[Word, ...]:
-        words = []
+        words, probabilities = [], self.alignment.probabilities
         for sentence, low, high, start, end, score, verdict, _, _, heard, index in rows.tolist():
             start, end = (start / RATE, end / RATE) if start >= 0 else (None, None)
             if index >= 0:
                 text, spoken = self.texts[sentence][low:high], self.alignment.spoken[index]
+                score = probabilities[index] if probabilities else score
             else:
                 text, low, high = "", None, None
                 spoken = self.alignment.heard.words[heard] if heard >= 0 else ""

@@ -8,7 +8,7 @@ from typing import Literal
 class Filters:
     """Limits on a clip; None sets no limit. Durations are seconds, from edge to edge."""
 
-    min_score: float = 0.8
+    min_score: float = 0.5
     max_cer: float | None = None
     cer_over: Literal["reference", "longer"] = "reference"  # what the edits are divided by
     max_speech_cer: float | None = None

@@ -14,6 +14,7 @@ REASONS = {
     "not_in_record": "not_in_record",
     "never_spoken": "never_spoken",
     "edited": "edited",
+    "judged_wrong": "edited",  # by a reviewer
     "unsure": "unsure",
     "high_cer": "unsure",
     "high_speech_cer": "unsure",
@@ -34,7 +35,7 @@ def objection(
 ) -> str | None:
     """Why a clip fails the filters that look at it alone, if it does."""
     if reason := _doubt(words, score, cer, filters):
-        edited = any(word.verdict != "spoken" and word.score < 0.5 for word in words)
+        edited = any(map(_is_edit, words))
         return "edited" if edited else reason
     if seconds > filters.max_duration:
         return "too_long"
@@ -45,6 +46,10 @@ def objection(
         if times[-1] - times[0] > pace * len(text):
             return "too_slow"
     return None
+
+
+def _is_edit(word: Word) -> bool:
+    return word.score < 0.5 if word.verdict == "unrecorded" else word.verdict != "spoken"
 
 
 def _doubt(words: Sequence[Word], score: float, cer: float, filters: Filters) -> str | None:

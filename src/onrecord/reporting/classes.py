@@ -17,5 +17,4 @@ CLASSES = (
 
 
 def class_of(segment: Segment) -> str:
-    """A reason that cutting does not know is a reviewer's: the clip differs from its text."""
-    return "kept" if segment.kept else REASONS.get(segment.reason or "", "edited")
+    return REASONS[segment.reason] if segment.reason else "kept"
