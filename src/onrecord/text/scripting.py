@@ -12,6 +12,7 @@ from onrecord.text.sentences import breaks
 
 _IN_CONTEXT = -1  # stands for the form of a word whose readings depend on its neighbours
 _SILENT = -2  # and of one with nothing to say
+_OUTER = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\u200e\u200f"
 
 
 class _Forms(dict[str, int]):
@@ -60,11 +61,12 @@ def script(transcript: Transcript, language: Language) -> Script:
     words = words[words["form"] != _SILENT]
     worded, words["sentence"] = np.unique(words["sentence"], return_inverse=True)
     return Script(
-        transcript.name, np.array(sentences, SENTENCE)[worded], words, tuple(forms.numbers)
+        name=transcript.name,
+        texts=tuple(speech.text for speech in transcript.speeches),
+        sentences=np.array(sentences, SENTENCE)[worded],
+        words=words,
+        forms=tuple(forms.numbers),
     )
-
-
-_OUTER = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\u200e\u200f"
 
 
 def _stretches(speech: Speech) -> list[tuple[int, int]]:
