@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
+from onrecord.match.fitting import NAT, SAME
 from onrecord.match.sides import Said, Written
 
 # Costs, in the points that placements score.
@@ -13,20 +14,27 @@ JUMP = 44  # to go anywhere else in the record
 MID_SENTENCE = 30  # more, for each end of a jump that is inside a sentence
 MID_SPEECH = 6
 OTHER_SCRIPT = 20
-HOLE = 5  # for each doubling of the unexplained heard letters between two placements
-LARGEST_HOLE = 26
+HOLE = 7  # for each doubling of the unexplained heard letters between two placements
+LARGEST_HOLE = 50
 OVERLAP = 8  # for each heard letter that both claim
 WRONG_VOICE = 3  # when the voice changes and the speech does not, or the other way round
 
+ALONE = 70  # a step that costs this much gives neither of its ends any company
+
+CHANCE = 0.65  # of the usual agreement is no evidence
 MOST_OVERLAP = 24  # letters
 LOOK_BACK = 48  # placements
 
 
-def choose(placements: np.ndarray, said: Said, written: Written) -> np.ndarray:
-    """Find the best path through the placements, in order of time."""
+def choose(placements: np.ndarray, said: Said, written: Written, agreement: float) -> np.ndarray:
+    """Find the best path through the placements, in order of time.
+
+    `agreement` is the share of its letters on which a true placement usually agrees.
+    """
     placements = placements[np.lexsort((placements["piece"], placements["end"]))]
     for _ in range(5):
-        on_path = _best_path(placements, written.pieces, said.voices)
+        doubts, sound = _doubts(placements, written, agreement)
+        on_path = _best_path(placements, doubts, sound, written.pieces, said.voices)
         path = placements[on_path]
         weaker = _weaker_uses(path)
         if not weaker.any():
@@ -36,6 +44,25 @@ def choose(placements: np.ndarray, said: Said, written: Written) -> np.ndarray:
         allowed[on_path[~weaker]] = True
         placements = placements[allowed]
     return path[~weaker]
+
+
+def _doubts(
+    placements: np.ndarray, written: Written, agreement: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Say how much of each score is owed to company, and which placements are good company.
+
+    Any speech shares common words and half sentences with a long record. Alone, a placement is
+    worth only the surprise of its words, and only as far as it agrees like a true one.
+    """
+    pieces = written.pieces[placements["piece"]]
+    sizes = pieces["end"] - pieces["start"]
+    same, spans = placements["same"], placements["end"] - placements["start"]
+    shown = np.maximum(placements["room"], spans)
+    chance = agreement * CHANCE
+    worth = np.minimum(NAT * pieces["surprise"] / sizes, SAME)
+    alone = worth * (same - chance * shown) / (1 - chance) + placements["breaks"]
+    doubts = np.clip(placements["score"] - alone, 0, placements["score"].clip(0))
+    return doubts.astype(np.int64), same > chance * shown
 
 
 def _weaker_uses(path: np.ndarray) -> np.ndarray:
@@ -52,14 +79,20 @@ def _weaker_uses(path: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _best_path(placements: np.ndarray, pieces: np.ndarray, voices: np.ndarray) -> np.ndarray:
+def _best_path(
+    placements: np.ndarray,
+    doubts: np.ndarray,
+    sound: np.ndarray,
+    pieces: np.ndarray,
+    voices: np.ndarray,
+) -> np.ndarray:
     """Run Viterbi over placements that are sorted by their ends."""
     count = len(placements)
     totals, previous = np.empty(count, np.int64), np.empty(count, np.int64)
     leaders = np.empty(count, np.int64)  # the best path to end at or before each placement
     for n in range(count):
         this = placements[n]
-        total, source = -JUMP // 2, -1
+        total, source = -(JUMP + doubts[n]) // 2, -1
         before, seen = n - 1, 0
         while before >= 0 and seen <= LOOK_BACK:
             other = leaders[before] if seen == LOOK_BACK else before
@@ -76,6 +109,9 @@ def _best_path(placements: np.ndarray, pieces: np.ndarray, voices: np.ndarray) -
                 cost += OVERLAP * overlap
             else:
                 cost += min(int(HOLE * math.log2(1 - overlap)), LARGEST_HOLE)
+            apart = min(cost, ALONE)
+            doubt = doubts[n] * (apart if sound[other] else ALONE)
+            cost += (doubt + doubts[other] * (apart if sound[n] else ALONE)) // (2 * ALONE)
             left, right = voices[that.end - 1], voices[this.start]
             same_speech = pieces[that.piece].speech == pieces[this.piece].speech
             if left >= 0 and right >= 0 and (left == right) != same_speech:
@@ -83,7 +119,9 @@ def _best_path(placements: np.ndarray, pieces: np.ndarray, voices: np.ndarray) -
             if totals[other] - cost > total:
                 total, source = totals[other] - cost, other
         totals[n], previous[n] = total + this.score + pieces[this.piece].preferred, source
-        leaders[n] = n if n == 0 or totals[n] > totals[leaders[n - 1]] else leaders[n - 1]
+        leaders[n] = n
+        if n and 2 * totals[n] - doubts[n] <= 2 * totals[leaders[n - 1]] - doubts[leaders[n - 1]]:
+            leaders[n] = leaders[n - 1]
     path, first = np.empty(count, np.int64), count
     n = leaders[count - 1] if count and totals[leaders[count - 1]] > 0 else -1
     while n >= 0:

@@ -5,36 +5,48 @@ import numpy as np
 from onrecord.match.letters import grams, occurrences, positions
 from onrecord.match.sides import Said, Written
 
-GRAM = 12  # letters
+# A pair needs a long run, or a fair share of the recording or the script, or some of both.
 LONG_RUN = 2500  # letters, some three minutes: longer than an opening formula with its agenda
-FAIR_SHARE = 0.55  # of the most that the two could have in common
+FAIR_SHARE = 0.6
+PART = 0.2  # of a recording; a script with this much is judged on what the others leave
+
 FEWEST_LETTERS = 60
 FEWEST_IN_A_CLIP = 15  # when they are all that a short recording says
+DIFFERING = 0.25  # counts against a share, for each letter where both go on but differently
+PATCH = 6  # letters against it for each jump, for each doubling of the script over the recording
+GRAM = 12  # letters
 
 
-def belongs(path: np.ndarray, script: int, said: Said, written: Written, *, clip: bool) -> bool:
+def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreement: float) -> bool:
     """Judge a script by its placements on a path."""
-    path = path[written.pieces["script"][path["piece"]] == script]
+    own = written.pieces["script"][path["piece"]] == script
+    path, others = path[own], path[~own]
     if not len(path):
         return False
     first, last = written.script_letters[script : script + 2]
     pieces = written.pieces[path["piece"]]
     starts, ends = pieces["start"] - first, pieces["end"] - first
     novelty = np.append(0, np.cumsum(_novelty(written.letters.codes[first:last])))
-    # Letters that agree, credited for the errors that a recogniser would make between them.
-    agreed = np.minimum(path["same"] * 1.25, np.minimum(ends - starts, path["end"] - path["start"]))
+    spans = np.minimum(ends - starts, path["end"] - path["start"])
+    agreed = np.minimum(path["same"] / max(agreement, 0.7), spans)
     novel = agreed * (novelty[ends] - novelty[starts]) / (ends - starts)
+    holes = np.maximum(path["start"][1:] - path["end"][:-1], 0)
+    differing = np.append(0, np.minimum(holes, np.abs(starts[1:] - ends[:-1])))
+
     heard = len(said.letters.codes)
-    of_heard, of_written = agreed.sum() / heard, novel.sum() / novelty[-1]
-    if min(of_heard, of_written) >= FAIR_SHARE:
-        return True
-    if clip and of_heard >= FAIR_SHARE and agreed.sum() >= FEWEST_IN_A_CLIP:
-        return True
+    jumps = np.sum(np.abs(np.diff(path["piece"]) - 2) > 1)
+    patchwork = jumps * PATCH * max(np.log2((last - first) / heard), 0)
+    if agreed.sum() >= PART * heard:
+        heard = max(heard - np.sum(others["end"] - others["start"]), 1)
+    against = DIFFERING * differing.sum()
+    of_heard = (np.sum(agreed + novel) / 2 - against - patchwork) / heard
+    of_written = (novel.sum() - against) / novelty[-1]
     if novel.sum() < FEWEST_LETTERS:
-        return False
-    if max(of_heard, of_written) >= FAIR_SHARE:
-        return True
-    return _best_run(path, starts, ends, novel) >= LONG_RUN
+        clip = said.brief and agreed.sum() >= FEWEST_IN_A_CLIP
+        return bool(of_heard >= FAIR_SHARE and (clip or of_written >= FAIR_SHARE))
+    totals = np.cumsum(novel - differing)
+    run = np.max(totals - np.minimum.accumulate(totals - novel))
+    return bool(max(of_heard, of_written, 0) / FAIR_SHARE + run / LONG_RUN >= 1)
 
 
 def _novelty(codes: np.ndarray) -> np.ndarray:
@@ -43,11 +55,3 @@ def _novelty(codes: np.ndarray) -> np.ndarray:
     weights = np.ones(len(codes))
     weights[positions(keys) + GRAM // 2] = 1 / occurrences(keys, keys)[1]
     return weights
-
-
-def _best_run(path: np.ndarray, starts: np.ndarray, ends: np.ndarray, novel: np.ndarray) -> float:
-    """Measure the best stretch of time, less the letters where the two sides differ."""
-    holes = np.maximum(path["start"][1:] - path["end"][:-1], 0)
-    differing = np.minimum(holes, np.abs(starts[1:] - ends[:-1]))
-    after = np.cumsum(novel - np.append(0, differing))
-    return float(np.max(after - np.minimum.accumulate(after - novel)))

@@ -1,6 +1,6 @@
 """Fit a piece of the record to the heard letters near a proposed place.
 
-Scores are log odds against chance, about six points to a nat.
+Scores are log odds against chance.
 """
 
 import numpy as np
@@ -8,6 +8,7 @@ from numba import njit
 
 from onrecord.match.sides import Said, Written
 
+NAT = 6  # points
 SAME, DIFFERENT = 8, -6
 GAP_OPENS = -10
 UNSPOKEN, UNWRITTEN = -2, -3  # for each further letter of a gap
@@ -22,6 +23,8 @@ PLACEMENT = np.dtype(
         ("end", "i8"),
         ("score", "i8"),
         ("same", "i8"),  # letters that agree
+        ("breaks", "i8"),  # the points that it has for lying between pauses
+        ("room", "i8"),  # the letters that it could have, if the recording begins or ends in it
         ("low", "i8"),  # the narrowest proposal that gives this placement
         ("high", "i8"),
     ]
@@ -58,6 +61,10 @@ def _fit_all(proposals: np.ndarray, said: Said, written: Written, paired: np.nda
             placements,
             paired,
         )
+        starts, ends = placements["start"], placements["end"]
+        placements["breaks"] = said.breaks[starts] + said.breaks[ends]
+        cut = (starts == 0) | (ends == len(said.letters.codes))
+        placements["room"] = np.where(cut, ends - starts, pieces["end"] - pieces["start"])
     return placements
 
 

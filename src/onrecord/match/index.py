@@ -22,8 +22,9 @@ COMMONEST = 24  # a gram that the index holds more often says nothing
 REACH = 300  # letters between two grams of a chain
 BLOCK = 32  # heard letters that transcripts compete for as one
 LIGHTEST_CHAIN = 13  # letters
-ENOUGH_LETTERS = 800  # won by a candidate, or else this share of the recording or the transcript:
-ENOUGH_SHARE = 0.15
+# A candidate wins a share of the shorter side, or many letters within a window, or some of both.
+ENOUGH_SHARE = 0.25
+ENOUGH_LETTERS, WINDOW = 1200, 3000
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,10 +74,12 @@ def candidates(heard: Heard, index: Index) -> list[str]:
     owners, weights = np.repeat(owners, sizes), np.repeat(weights, sizes)
     best = np.zeros(len(codes) // BLOCK + 1, np.int64)
     np.maximum.at(best, blocks, weights)
-    wins = np.unique((owners * len(best) + blocks)[weights >= 0.7 * best[blocks]])
-    winners, won = np.unique(wins // len(best), return_counts=True)
+    wins = np.unique((owners << 32 | blocks)[weights >= 0.7 * best[blocks]])
+    winners, firsts, won = np.unique(wins >> 32, return_index=True, return_counts=True)
+    nearby = np.searchsorted(wins, wins + WINDOW // BLOCK) - np.arange(len(wins))
+    densest = np.maximum.reduceat(nearby, firsts)
     shorter = np.minimum(index.edges[winners + 1] - index.edges[winners], len(codes))
-    enough = won * BLOCK >= np.minimum(ENOUGH_LETTERS, ENOUGH_SHARE * shorter)
+    enough = BLOCK * (won / (ENOUGH_SHARE * shorter) + densest / ENOUGH_LETTERS) >= 1
     return sorted(index.names[winner] for winner in winners[enough])
 
 
@@ -85,10 +88,8 @@ def _chains(codes: np.ndarray, table: np.ndarray, size: int, edges: np.ndarray) 
     if not len(table):
         return np.empty((4, 0), np.int64)
     heard, written, _ = look_up(table, np.sort(grams(codes, size)), COMMONEST)
-    hits = np.sort(written.astype(np.uint64) << np.uint64(32) | heard.astype(np.uint64))
-    heard, written = hits.view(np.uint32).reshape(-1, 2).T.astype(np.int64, order="C")
     owners = np.searchsorted(edges, written, "right") - 1
-    by_time = np.argsort(owners << 32 | heard)
+    by_time = np.argsort(owners << 32 | heard, kind="stable")
     owners, heard, written = owners[by_time], heard[by_time], written[by_time]
     ends, weights = _link(owners, heard, written, size)
     shorter = np.minimum(edges[owners + 1] - edges[owners], len(codes))
@@ -100,7 +101,7 @@ def _chains(codes: np.ndarray, table: np.ndarray, size: int, edges: np.ndarray) 
 def _link(
     owners: np.ndarray, heard: np.ndarray, written: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Chain hits that keep step. A chain's first hit gets its end and the letters that it covers."""
+    """Chain hits that keep step. A chain's first hit gets its end and the letters covered."""
     ends, weights = np.zeros(len(heard), np.int64), np.zeros(len(heard), np.int64)
     heads = np.empty(len(heard), np.int64)
     for n in range(len(heard)):

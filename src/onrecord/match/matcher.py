@@ -7,7 +7,6 @@ import numpy as np
 from onrecord.data.hearing import Heard
 from onrecord.data.passage import Match, Pairing
 from onrecord.data.script import Script
-from onrecord.data.sound import RATE
 from onrecord.match.choosing import choose
 from onrecord.match.evidence import belongs
 from onrecord.match.fitting import PLACEMENT, fit
@@ -21,8 +20,8 @@ SHORT_SEEDS = Seeding(gram=6, commonest=12, share=0.12, rivals=3, stretch=24)
 LAST_SEEDS = Seeding(gram=4, commonest=8, share=0.15, rivals=3, stretch=16)
 WORST_SCORE = -10  # a placement this poor can still be the best way between two neighbours
 MOST_WALKS = 8
+USUAL_AGREEMENT = 0.8  # until the recording shows its own
 COVERAGE_GRAM = 12  # letters
-CLIP = 30 * RATE  # a recording this short is allowed to say very little
 
 
 def match(
@@ -46,8 +45,7 @@ def match(
     for seeding in SHORT_SEEDS, LAST_SEEDS:
         search.seed(seeding)
         search.walk()
-    clip = bool(heard.ends[-1] <= CLIP)
-    fitting = [n for n in range(len(scripts)) if belongs(search.path, n, said, written, clip=clip)]
+    fitting = [n for n in range(len(scripts)) if search.supports(n)]
     phases["leftovers"] = path = whole_sentences(search.keep(fitting), written)
     pairings = [_pairing(script, phases, said, written) for script in fitting]
     pairings.sort(key=lambda pairing: -pairing.words["leftovers"])
@@ -60,6 +58,7 @@ class _Search:
     def __init__(self, said: Said, written: Written) -> None:
         self._said, self._written, self._walker = said, written, Walker(said, written)
         self._placements = self.path = np.empty(0, PLACEMENT)
+        self._agreement = USUAL_AGREEMENT
 
     def seed(self, how: Seeding) -> np.ndarray:
         """Look for the pieces that are not on the path, in the speech that it leaves over."""
@@ -78,12 +77,15 @@ class _Search:
                 break
         return self.path
 
+    def supports(self, script: int) -> bool:
+        return belongs(self.path, script, self._said, self._written, self._agreement)
+
     def keep(self, scripts: list[int]) -> np.ndarray:
         """Give the speech that other scripts took back to these."""
         wanted = np.isin(self._written.pieces["script"], scripts)
         if not wanted[self.path["piece"]].all():
             self._placements = self._placements[wanted[self._placements["piece"]]]
-            self.path = choose(self._placements, self._said, self._written)
+            self.path = choose(self._placements, self._said, self._written, self._agreement)
             self.walk()
         return self.path
 
@@ -97,7 +99,9 @@ class _Search:
         if new.sum() == len(self._placements):
             return False
         self._placements = both[new]
-        self.path = choose(self._placements, self._said, self._written)
+        self.path = choose(self._placements, self._said, self._written, self._agreement)
+        long = self.path[self.path["same"] > 20]
+        self._agreement = np.median(np.append(long["same"] / long["room"], USUAL_AGREEMENT))
         return True
 
 

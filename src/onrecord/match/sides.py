@@ -1,5 +1,6 @@
 """The two sides of a match: what was said, and the candidate transcripts cut into pieces."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,10 @@ from onrecord.match.letters import Letters, ranges, spell, spell_script
 LONGEST_PIECE = 160  # letters; a longer sentence is matched in even parts
 WORD_BREAK, PAUSE = 4, 14  # points for a piece that starts or ends there
 FULL_PAUSE = 0.4 * RATE
+CLIP = 30 * RATE
+SMALLEST_SAMPLE = 10_000  # words; a shorter script cannot tell how rare its rarest words are
+
+_NUMBER = re.compile(r" (\d\S*)")
 
 PIECE = np.dtype(
     [
@@ -22,6 +27,7 @@ PIECE = np.dtype(
         ("speech", "i8"),  # numbered through all the scripts, as is the sentence
         ("sentence", "i8"),
         ("preferred", "i8"),
+        ("surprise", "f8"),  # nats of information in its words
     ]
 )
 
@@ -31,6 +37,7 @@ class Said:
     letters: Letters
     breaks: np.ndarray  # for each gap between letters, the points for a piece's edge there
     voices: np.ndarray  # for each letter, a number for its speaker, or -1
+    brief: bool  # a clip rather than a sitting, so it is allowed to say very little
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +64,11 @@ def said_side(heard: Heard, speakers: Sequence[str | None]) -> Said:
     if len(speakers):
         numbers = {label: n for n, label in enumerate(dict.fromkeys(speakers))} | {None: -1}
         voices[:] = [numbers[label] for label in speakers]
-    return Said(letters, breaks, np.repeat(voices, np.diff(letters.edges)))
+    return Said(letters, breaks, np.repeat(voices, np.diff(letters.edges)), heard.ends[-1] <= CLIP)
 
 
 def written_side(scripts: Sequence[Script], heard: Heard, preferred: Collection[str]) -> Written:
-    numbers = {word for form in set(heard.folded) for word in form.split() if word[0].isdigit()}
+    numbers = set(_NUMBER.findall(" " + " ".join(heard.folded)))
     spelt = [spell_script(script, numbers) for script in scripts]
     sizes = np.concatenate([np.diff(letters.edges) for letters in spelt])
     letters = Letters(np.concatenate([s.codes for s in spelt]), np.append(0, np.cumsum(sizes)))
@@ -78,8 +85,15 @@ def written_side(scripts: Sequence[Script], heard: Heard, preferred: Collection[
     pieces["script"], pieces["speech"] = owners[pieces["sentence"]], speeches[pieces["sentence"]]
     names = tuple(script.name for script in scripts)
     pieces["preferred"] = np.array([name in preferred for name in names])[pieces["script"]]
+    surprise = np.append(0, np.cumsum(np.concatenate([_surprise(script) for script in scripts])))
+    pieces["surprise"] = np.diff(np.interp([*starts, len(letters.codes)], letters.edges, surprise))
     script_words = np.cumsum([0, *(len(script.words) for script in scripts)])
     return Written(names, letters, pieces, script_words, sentence_words)
+
+
+def _surprise(script: Script) -> np.ndarray:
+    forms = script.words["form"]
+    return np.log(max(len(forms), SMALLEST_SAMPLE) / np.bincount(forms)[forms])
 
 
 def _piece_starts(letters: Letters, sentences: np.ndarray) -> np.ndarray:
