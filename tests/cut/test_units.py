@@ -84,8 +84,13 @@ def test_verbatim_rescues_both_sides_of_an_edit_and_runs_across_sentences():
 
 
 def test_verbatim_drops_words_that_were_added_at_a_pause():
-    found = segments(f"{CLAUSE} <0.2> ~added ~later {CLAUSE}.", "verbatim")
+    found = segments(f"{CLAUSE} <0.2> ~added ~afterwards {CLAUSE}.", "verbatim")
     assert [each.text for each in found if each.kept] == [CLAUSE, f"{CLAUSE}."]
+
+
+def test_verbatim_does_not_cut_where_a_short_word_may_have_been_mumbled():
+    found = segments(f"{CLAUSE} <0.2> ~and {CLAUSE}.", "verbatim")
+    assert [each.reason for each in found] == ["edited"]
 
 
 def test_verbatim_keeps_nothing_under_two_seconds():

@@ -12,6 +12,7 @@ from onrecord.data.sound import RATE
 from onrecord.data.voices import Turn
 
 LONGEST_GAP = 4 * RATE  # a longer one is applause or a recess, and belongs to no clip
+HIDDEN_LETTERS = 4.5  # so few are as likely missed by the listener as not said
 
 Piece = tuple[int, int]  # from one place to another; place `i` lies before word `i`
 
@@ -55,6 +56,7 @@ class Track:
         self.chosen: list[bool] = chosen.tolist()
         self._doubt = np.append(0, np.cumsum(-np.log(words["factor"].clip(1e-9, 1)))).tolist()
         self._scores: list[float] = words["score"].tolist()
+        self._opens, self._closes = _safety(words), _safety(words[::-1])[::-1]
         self.runs = self._runs(np.flatnonzero(walls | borders).tolist(), walls.tolist(), sentences)
 
     def is_timed(self, first: int, last: int) -> bool:
@@ -65,9 +67,13 @@ class Track:
 
     def score(self, first: int, last: int) -> float:
         """The probability that the clip says exactly its text."""
+        return round(self.inner_score(first, last) * self._opens[first] * self._closes[last], 4)
+
+    def inner_score(self, first: int, last: int) -> float:
+        """The same if its edges were sure. It never rises as the clip grows."""
         product = exp(self._doubt[first] - self._doubt[last])
         # A cut can part an extra from the neighbours whose scores count it.
-        return round(min(product, *self._scores[first:last]), 4)
+        return min(product, *self._scores[first:last])
 
     def _runs(self, places: list[int], walls: list[bool], sentences: np.ndarray) -> list[Piece]:
         """The longest pieces that could be one clip: one voice, and unbroken text or none."""
@@ -90,6 +96,21 @@ class Track:
             runs.append((first, last))
             open_end, successor = last, (transcript, speech, sentence + 1)
         return runs
+
+
+def _safety(words: np.ndarray) -> list[float]:
+    """At each place, the probability that the unspoken words just before it were not mumbled.
+
+    A clip that starts there would hold them. The shorter they are, the more easily they hide.
+    """
+    safety, letters = [1.0] * (len(words) + 1), 0
+    missing = (words["start"] < 0) & ~words["remark"]
+    missing[:-1] &= words["sentence"][:-1] == words["sentence"][1:]
+    for index in np.flatnonzero(missing[:-1]).tolist():
+        own = words["char_end"][index] - words["char_start"][index]
+        letters = int(own) + letters * (safety[index] < 1)
+        safety[index + 1] = 1 - 0.5 ** (letters / HIDDEN_LETTERS)
+    return safety
 
 
 def _nearest_turns(times: np.ndarray, turns: Sequence[Turn]) -> np.ndarray:

@@ -127,7 +127,8 @@ def _pack(
 ) -> list[tuple[Piece, bool]]:
     """Join neighbouring pieces so as to keep the most exact speech; say which are to be kept.
 
-    A clip is worth its duration times its score. Every cut has a price, which favours long clips.
+    A clip is worth its duration times its score squared, since a wrong clip is worse than none.
+    Every cut has a price, which favours long clips.
     """
     shortest, longest = max((filters.min_duration or 0) * RATE, 1), _longest(filters)
     best = [(0.0, 0, False)]  # at each place: the worth so far, the last cut, whether kept since
@@ -136,11 +137,13 @@ def _pack(
         choice = (best[-1][0] - price, index - 1, False)
         for origin in range(index - 1, -1, -1) if track.sentence[last - 1] != NO_SENTENCE else ():
             first = places[origin]
-            duration, score = track.duration(first, last), track.score(first, last)
-            if duration > longest or score < filters.min_score:
+            duration = track.duration(first, last)
+            if duration > longest or round(track.inner_score(first, last), 4) < filters.min_score:
                 break
-            if duration >= shortest and track.sentence[first] != NO_SENTENCE:
-                choice = max(choice, (best[origin][0] + duration * score - price, origin, True))
+            score, written = track.score(first, last), track.sentence[first] != NO_SENTENCE
+            if written and duration >= shortest and score >= filters.min_score:
+                worth = duration * score**2 - price
+                choice = max(choice, (best[origin][0] + worth, origin, True))
         best.append(choice)
     packed, index = [], len(places) - 1
     while index:
