@@ -1,0 +1,121 @@
+"""Which voice each piece has, given what the record claims."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from onrecord.speakers.evidence import KINSHIP, SAME, likeness, seconds, voice
+from onrecord.speakers.pieces import PAUSE, Piece
+
+OPEN = -1  # the claim on a piece that no trusted name covers
+FOUNDING_SECONDS = 3  # less speech cannot establish a new voice
+WINDOW = 40  # pieces searched for a change of voice at a time
+
+# Costs, on a scale where a second of speech favours its own voice over another by about 0.3.
+INSIDE_SENTENCE = 0.9
+BETWEEN_SENTENCES = 0.3
+MID_FLOW = 0.25  # in unrecorded speech
+AT_PAUSE = 0.12
+AT_RECORD_EDGE = 0.06  # where a speech starts or stops
+AGAINST_RECORD = 0.08  # for each second
+STRANGER = 0.03  # for each second that is given to no known voice
+
+
+def diarize(
+    pieces: Sequence[Piece], rows: np.ndarray, claims: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The number of each piece's voice, and the pooled evidence of each voice.
+
+    `claims` numbers the record's people from 0. They keep their numbers; others come after.
+    """
+    costs = np.array([0, *(_cost_of_change(*pair) for pair in pairwise(pieces))])
+    pools = np.zeros((claims.max() + 1, rows.shape[1]), rows.dtype)
+    np.add.at(pools, claims[claims != OPEN], rows[claims != OPEN])
+    stretches = [rows[a:b].sum(axis=0) for a, b in _open_stretches(pieces, rows, claims, costs)]
+    pools = _gather(pools, stretches)
+    path = _likeliest_path(rows, pools, claims, costs)
+    # Strangers are not one person: each run of them is a voice of its own.
+    strange = path == len(pools)
+    speeches = [piece.speech for piece in pieces]
+    fresh = np.array([True, *(a != b for a, b in pairwise(speeches))]) | ~np.roll(strange, 1)
+    path[strange] += np.cumsum(fresh & strange)[strange] - 1
+    pools = np.zeros((path.max() + 1, rows.shape[1]), rows.dtype)
+    np.add.at(pools, path, rows)
+    return path, pools
+
+
+def _cost_of_change(before: Piece, after: Piece) -> float:
+    if before.speech != after.speech:
+        return AT_RECORD_EDGE
+    if after.speech is None:
+        return AT_PAUSE if after.start - before.end >= PAUSE else MID_FLOW
+    return INSIDE_SENTENCE if before.sentence == after.sentence else BETWEEN_SENTENCES
+
+
+def _open_stretches(
+    pieces: Sequence[Piece], rows: np.ndarray, claims: np.ndarray, costs: np.ndarray
+) -> Iterator[tuple[int, int]]:
+    """Unclaimed runs of pieces, halved where the two sides differ most until they do not."""
+    edges = [0, *(i for i in range(1, len(pieces)) if pieces[i].speech != pieces[i - 1].speech)]
+    pending = [
+        (at, min(at + WINDOW, last))
+        for first, last in pairwise([*edges, len(pieces)])
+        if claims[first] == OPEN
+        for at in range(first, last, WINDOW)
+    ]
+    while pending:
+        first, last = pending.pop()
+        if last - first > 1:
+            sums = np.cumsum(rows[first:last], axis=0)
+            left, right = sums[:-1], sums[-1] - sums[:-1]
+            alike, error = likeness(left, right, paired=True)
+            weight = seconds(left) * seconds(right) / (seconds(sums[-1]) + 1e-6)
+            gain = weight * np.square(voice(left) - voice(right)).sum(axis=1) / 2
+            best = int(np.argmax(gain - costs[first + 1 : last]))
+            if alike[best] + error[best] < SPLIT:
+                pending += [(first, first + 1 + best), (first + 1 + best, last)]
+                continue
+        yield first, last
+
+
+SPLIT = 0.8
+
+
+def _gather(pools: np.ndarray, stretches: list[np.ndarray]) -> np.ndarray:
+    """Longest first, each stretch joins the voice that it resembles or founds a new one."""
+    for stretch in sorted(stretches, key=lambda row: -seconds(row)):
+        alike, error = likeness(stretch[None], pools)
+        if len(pools) and (alike - error).max() >= JOIN:
+            pools[(alike - error).argmax()] += stretch
+        elif seconds(stretch) >= FOUNDING_SECONDS and not (alike - error >= SAME).any():
+            pools = np.vstack([pools, stretch])
+    return pools
+
+
+JOIN = 0.6
+
+
+def _likeliest_path(
+    rows: np.ndarray, pools: np.ndarray, claims: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
+    """Viterbi over the known voices and, last, a stranger with the most average of voices."""
+    voices = np.vstack([voice(pools), np.zeros(rows.shape[1] - 2, rows.dtype)])
+    rates = np.square(voices).sum(axis=1) / 2
+    rates[-1] = STRANGER + KINSHIP / 2
+    scores = np.zeros(len(voices))
+    stayed = np.empty((len(rows), len(voices)), bool)
+    leaders = np.empty(len(rows), int)
+    for i, (row, claim, cost) in enumerate(zip(rows, claims, costs, strict=True)):
+        leaders[i] = scores.argmax()
+        changed = scores[leaders[i]] - cost
+        stayed[i] = scores >= changed
+        scores = np.maximum(scores, changed) + voices @ row[:-2] - seconds(row) * rates
+        if claim != OPEN:
+            scores[claim] += AGAINST_RECORD * seconds(row) + 2 * AT_RECORD_EDGE
+    path = np.empty(len(rows), int)
+    state = scores.argmax()
+    for i in reversed(range(len(rows))):
+        path[i] = state
+        state = state if stayed[i, state] else leaders[i]
+    return path

@@ -1,0 +1,101 @@
+"""Evidence of a voice, which is pooled by adding, and how alike two pools are.
+
+A row of evidence is the voice times its seconds, then the seconds, then the squared length that
+chance alone gives such a sum. Knowing the last lets a short and a long sample of one voice
+correlate as highly as two long ones.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from onrecord.speakers.pieces import Names, Piece
+from onrecord.speakers.prints import CEPSTRA, FRAME_RATE
+from onrecord.speakers.space import Space
+
+SAME = 0.5  # a likeness above this suggests one voice
+CLEAR = 0.65  # and one above this is enough to name it
+KINSHIP = 0.08  # what all voices share; without it, a lone speaker's moods would be strangers
+FULL_SECONDS = 20  # a longer speech says no more about a person, only about that day
+BATCH = 1024  # pieces
+
+
+def channel(
+    frames: Sequence[np.ndarray], pieces: Sequence[Piece], names: Names
+) -> tuple[np.ndarray, float]:
+    """The recording's mean voice, and how far it can be put down to the room and the microphone.
+
+    Among many speakers it can. With one, it is that speaker.
+    """
+    groups: dict[Hashable, list[np.ndarray]] = defaultdict(list)
+    for piece, heard in zip(pieces, frames, strict=True):
+        if len(heard):
+            name = names.get(piece.speech) if piece.speech else None
+            groups[name].append(heard)
+    if not groups:
+        return np.zeros(CEPSTRA, np.float32), 0
+    counts = np.array([sum(map(len, group)) for group in groups.values()])
+    sums = np.array([sum(heard.sum(axis=0) for heard in group) for group in groups.values()])
+    # Nameless speech is taken to change voice every five minutes.
+    most = [
+        1 if name else max(1, count / FRAME_RATE / 300)
+        for name, count in zip(groups, counts, strict=True)
+    ]
+    voices = np.minimum(counts / FRAME_RATE / FULL_SECONDS, most)
+    mean = np.average(sums / counts[:, None], axis=0, weights=voices)
+    return mean.astype(np.float32), float(1 - 1 / max(voices.sum(), 1))
+
+
+def evidence(space: Space, frames: Sequence[np.ndarray], offset: np.ndarray) -> np.ndarray:
+    """A row for each piece. Pieces are in order of time, so most neighbours share a voice."""
+    rows = np.zeros((len(frames), space.projection.shape[1] + 2), np.float32)
+    for at in range(0, len(frames), BATCH):
+        rows[at : at + BATCH, :-2] = space.embed(
+            [each - offset for each in frames[at : at + BATCH]]
+        )
+    rows[:, -2] = [len(each) / FRAME_RATE for each in frames]
+    some = rows[seconds(rows) > 0.3][:BATCH]
+    steps = np.square(np.diff(voice(some), axis=0)).sum(axis=1)
+    chance = steps / (1 / seconds(some)[1:] + 1 / seconds(some)[:-1])
+    rows[:, -1] = seconds(rows) * (np.median(chance) if len(chance) > 4 else 0.7)
+    return rows
+
+
+def seconds(rows: np.ndarray) -> np.ndarray:
+    return rows[..., -2]
+
+
+def voice(rows: np.ndarray) -> np.ndarray:
+    return rows[..., :-2] / (seconds(rows)[..., None] + 1e-6)
+
+
+def capped(rows: np.ndarray) -> np.ndarray:
+    """The same evidence, weighing no more than FULL_SECONDS."""
+    share = FULL_SECONDS / np.maximum(seconds(rows), FULL_SECONDS)[..., None]
+    return np.concatenate([rows[..., :-1] * share, rows[..., -1:] * share**2], axis=-1)
+
+
+def likeness(
+    a: np.ndarray, b: np.ndarray, *, paired: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Correlation of each voice in `a` with each in `b` (or its partner), and its error."""
+    (length_a, chance_a), (length_b, chance_b) = _spread(a), _spread(b)
+    if paired:
+        shared = (voice(a) * voice(b)).sum(axis=-1)
+    else:
+        shared, length_a, chance_a = voice(a) @ voice(b).T, length_a[:, None], chance_a[:, None]
+    variance = (chance_a + chance_b + chance_a * chance_b) / freedom(a)
+    return (shared + KINSHIP) / np.sqrt(length_a * length_b), np.sqrt(variance)
+
+
+def freedom(rows: np.ndarray) -> float:
+    """In how many independent directions chance moves a voice."""
+    return min(rows.shape[-1], 200) / 2.5
+
+
+def _spread(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The squared length of each true voice, and that of chance relative to it."""
+    chance = (rows[..., -1] + 1e-6) / (seconds(rows) + 1e-6) ** 2
+    length = np.maximum(np.square(voice(rows)).sum(axis=-1) - chance, 0) + KINSHIP
+    return length, chance / length

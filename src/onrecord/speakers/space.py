@@ -1,0 +1,115 @@
+"""A space, learned from the corpus, in which pieces of one voice lie close together.
+
+A Gaussian mixture sorts frames into broad classes of sound. A piece is described by how its
+frames depart from the usual ones of each class. Directions in which that varies within one
+speech are about what was said, not who said it, and are played down.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from onrecord.speakers.prints import FRAME_RATE
+
+CLASSES = 32
+SHAPE = 8  # the first cepstra, which tell the class of a sound more than they tell the voice
+DIMENSIONS = 256
+MIXTURE_FRAMES = 60_000
+FRAMES_A_CLASS = 4000  # at least, so a small corpus has fewer classes
+ROUNDS = 12
+BATCH = 100  # speeches
+RELEVANCE = 2  # frames
+SHRINKAGE = 0.5  # of the covariance within speeches, toward a sphere
+SIGNAL = 0.3  # the usual share of a voice in a second's departures, against the chance of its words
+
+
+@dataclass(frozen=True, slots=True)
+class Mixture:
+    shares: np.ndarray  # (classes,)
+    means: np.ndarray  # (classes, CEPSTRA)
+    spreads: np.ndarray
+
+    def departures(self, frames: np.ndarray) -> np.ndarray:
+        classes = self.classify(frames)
+        counts = classes.sum(axis=0)[:, None]
+        sums = classes.T @ frames - counts * self.means
+        return (sums / self.spreads / np.sqrt(counts + RELEVANCE)).ravel()
+
+    def classify(self, frames: np.ndarray) -> np.ndarray:
+        """(frames, classes) probabilities."""
+        x, means, precisions = (
+            frames[:, :SHAPE],
+            self.means[:, :SHAPE],
+            self.spreads[:, :SHAPE] ** -2,
+        )
+        constant = np.log(self.shares) + (np.log(precisions) - means**2 * precisions).sum(1) / 2
+        logs = x @ (means * precisions).T - x**2 @ precisions.T / 2 + constant
+        odds = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -30))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    mixture: Mixture
+    centre: np.ndarray  # the usual departures of one second
+    projection: np.ndarray  # (classes * CEPSTRA, dimensions)
+
+    def embed(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
+        """Each piece's voice times its seconds, so that pieces are pooled by adding."""
+        departures, seconds = _departures(self.mixture, pieces)
+        vectors = (departures - np.sqrt(seconds) * self.centre) @ self.projection
+        # Only the direction counts, or one cough would outweigh a sentence.
+        lengths = np.sqrt(seconds * (1 + SIGNAL * seconds) / (1 + SIGNAL))
+        return vectors * lengths / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
+
+
+def learn_space(speeches: Sequence[Sequence[np.ndarray]]) -> Space:
+    """From the frames of each piece of each speech. No name is needed, so none can be memorised."""
+    from scipy.linalg import eigh
+
+    mixture = _fit(np.concatenate([piece for speech in speeches for piece in speech]))
+    size = mixture.means.size
+    within, total = np.zeros((2, size, size))
+    overall, duration = np.zeros(size), 0.0
+    for at in range(0, len(speeches), BATCH):
+        rows, residuals = [], []
+        for speech in speeches[at : at + BATCH]:
+            departures, seconds = _departures(mixture, speech)
+            pooled = np.sqrt(seconds[:, 0]) @ departures
+            rows.append(departures)
+            residuals.append(departures - np.sqrt(seconds) * pooled / seconds.sum())
+            overall += pooled
+            duration += float(seconds.sum())
+        within += _scatter(residuals)
+        total += _scatter(rows)
+    total -= np.outer(overall, overall) / duration
+    sphere = np.eye(size) * (np.trace(within) + 1e-3 * np.trace(total) + 1e-6) / size
+    within = (1 - SHRINKAGE) * within + SHRINKAGE * sphere
+    _, axes = eigh(total, within, subset_by_index=(max(size - DIMENSIONS, 0), size - 1))
+    return Space(mixture, (overall / duration).astype(np.float32), axes.astype(np.float32))
+
+
+def _scatter(rows: list[np.ndarray]) -> np.ndarray:
+    stacked = np.concatenate(rows)
+    return stacked.T @ stacked
+
+
+def _departures(mixture: Mixture, pieces: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    seconds = np.array([[len(piece) / FRAME_RATE] for piece in pieces], np.float32)
+    return np.array([mixture.departures(piece.astype(np.float32)) for piece in pieces]), seconds
+
+
+def _fit(frames: np.ndarray) -> Mixture:
+    count = min(CLASSES, len(frames) // FRAMES_A_CLASS + 1)
+    chosen = np.random.default_rng(0).permutation(len(frames))[:MIXTURE_FRAMES]
+    frames = frames[chosen].astype(np.float32)
+    squares, spread = frames**2, frames.std(axis=0) + 0.5
+    mixture = Mixture(np.ones(count, np.float32), frames[:count] / 2, np.tile(spread, (count, 1)))
+    for _ in range(ROUNDS):
+        classes = mixture.classify(frames)
+        counts = classes.sum(axis=0)[:, None] + 1e-3
+        means = classes.T @ frames / counts
+        variances = np.maximum(classes.T @ squares / counts - means**2, (spread / 5) ** 2)
+        mixture = Mixture(counts[:, 0] / len(frames), means, np.sqrt(variances))
+    return mixture
