@@ -21,7 +21,8 @@ CONTEXT = 5  # and those on either side
 SEARCH = np.arange(-16, 17)  # frames around the expected edge
 SHORTEST_PAUSE = 8  # frames; a shorter silence is the closure of a consonant
 NARROWEST_BLANK = 15  # frames between letters that can hold a pause
-FRAME_WEIGHT = 0.12  # frames are far from independent
+LONGEST_SOUND = 30  # frames between letters that a drawn-out sound can fill
+FRAME_WEIGHT = 0.2  # frames are far from independent
 STRONGEST_FRAME = 8  # log likelihood ratio, so that a click decides nothing
 
 
@@ -88,11 +89,14 @@ def _search(frames: np.ndarray, spans: np.ndarray, spelling: np.ndarray) -> np.n
     judge = _Judge(frames, scale)
 
     blanks = heads[1:] - tails[:-1]
+    # Beside a pause, a word starts just before its first spike but rings on after its last.
     starts = judge.edge(quiet[:-1], opening, np.append(0, tails[:-1]), heads + 2, heads - 1, 4)
-    ends = judge.edge(closing, quiet[1:], tails, np.append(heads[1:], len(frames)), tails + 6, 5)
+    ends = judge.edge(closing, quiet[1:], tails, np.append(heads[1:], len(frames)), tails + 8, 5)
     middles, doubt = tails[:-1] + blanks / 2, 2 + blanks.clip(0) / 8
     joints = judge.edge(closing[:-1], opening[1:], tails[:-1], heads[1:], middles, doubt)
     joined = (blanks < NARROWEST_BLANK) | (starts[1:] - ends[:-1] < SHORTEST_PAUSE)
+    loud = quiet[1:-1, 0] > np.quantile(frames[:, 0], [0.05, 0.7]).mean()  # nearer to speech
+    joined |= loud & (blanks < LONGEST_SOUND)
     starts[1:][joined] = ends[:-1][joined] = joints[joined]
     return np.stack([starts, ends], axis=1)
 
@@ -125,7 +129,7 @@ class _Judge:
         expected: np.ndarray,
         doubt: np.ndarray | float,
     ) -> np.ndarray:
-        """The median of each edge's likely places, which makes the mean error least."""
+        """The mean of each edge's places, weighted by their chances."""
         places = expected.round().astype(int)[:, None] + SEARCH
         before, after = before @ self.scale, after @ self.scale
         heard = self.frames.take(places, axis=0, mode="clip") - (before + after)[:, None] / 2
@@ -139,10 +143,8 @@ class _Judge:
             - (earliest[:, None] - places).clip(0)
             - (places - latest[:, None]).clip(0)
         )
-        chances = np.exp(merit - merit.max(axis=1, keepdims=True)) + 1e-12
-        chances /= chances.sum(axis=1, keepdims=True)
-        passed = (0.5 - chances.cumsum(axis=1)) / chances + 1
-        return places[:, 0] - 0.5 + passed.clip(0, 1).sum(axis=1)
+        chances = np.exp(merit - merit.max(axis=1, keepdims=True))
+        return np.average(places, axis=1, weights=chances)
 
 
 def _in_order(edges: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
