@@ -8,19 +8,52 @@ from onrecord.errors import BadInput, OnrecordError, UsageError
 if TYPE_CHECKING:
     from onrecord.corpus import Corpus
     from onrecord.cut.filters import Filters
+    from onrecord.fetchers import fetch
+    from onrecord.jobs import annotate, export, read, report, search, serve
+    from onrecord.pipeline.building import build, demo
+    from onrecord.pipeline.planning import plan
+    from onrecord.pipeline.pruning import prune
     from onrecord.settings import Settings
 
-# Each is imported on first use, so that the command line starts at once.
+__all__ = [
+    "BadInput",
+    "Corpus",
+    "Filters",
+    "OnrecordError",
+    "Settings",
+    "UsageError",
+    "annotate",
+    "build",
+    "demo",
+    "export",
+    "fetch",
+    "plan",
+    "prune",
+    "read",
+    "report",
+    "search",
+    "serve",
+]
+
+# Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "Corpus": "corpus",
     "Filters": "cut.filters",
     "Settings": "settings",
+    "build": "pipeline.building",
+    "demo": "pipeline.building",
+    "fetch": "fetchers",
+    "plan": "pipeline.planning",
+    "prune": "pipeline.pruning",
+    **dict.fromkeys(("annotate", "export", "read", "report", "search", "serve"), "jobs"),
 }
-
-__all__ = ["BadInput", "Corpus", "Filters", "OnrecordError", "Settings", "UsageError"]
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -4,11 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from onrecord import files
+from onrecord import files, review
 from onrecord.cut.filters import Filters
 from onrecord.data.alignment import Alignment
 from onrecord.data.script import Script
@@ -30,10 +30,14 @@ class Corpus:
         self.path = Path(path).absolute()
         self._store = Store(self.path)
         self._catalogue = catalogue = self._store.catalogue()
+        if not catalogue.language:
+            raise UsageError(f"{self.path} holds no finished build; run the build again")
         self.settings = catalogue.settings
         self.language = catalogue.language
         self.listener = catalogue.listener
         self.versions = catalogue.versions
+        self.failures = catalogue.failures
+        self.summary = ""  # of the build that returned this object
         self.recordings = {name: entry.recording for name, entry in catalogue.recordings.items()}
         self.transcripts: Mapping[str, Transcript] = _Transcripts(self._store, catalogue)
 
@@ -68,10 +72,9 @@ class Corpus:
 
     def stamp(self, name: str) -> str:
         """Changes whenever the segments of this recording could."""
-        entry, catalogue = self._entry(name), self._catalogue
-        paired = [catalogue.transcripts[each.transcript] for each in entry.recording.pairings]
-        cutting = self.settings.unit, self.settings.filters, files.source_digest("cut")
-        return files.digest(entry, paired, catalogue.speakers, cutting)
+        entry, transcripts = self._entry(name), self._catalogue.transcripts
+        paired = [transcripts[each.transcript] for each in entry.recording.pairings]
+        return files.digest(entry, paired, self._common_stamp, self._judgements.stamp(name))
 
     def segments(
         self,
@@ -80,15 +83,18 @@ class Corpus:
         unit: str | None = None,
         filters: Filters | None = None,
         all: bool = False,
+        reviewed: bool = True,
     ) -> Iterator[Segment]:
         """The kept segments of one recording or of every one, in order of time.
 
         `all` adds the rejected ones and, for the whole corpus, ends with the text never found.
+        The user's judgements overrule the filters unless `reviewed` is false.
         """
         for name in self.recordings if recording is None else [recording]:
-            for segment in self._cut(name, unit, filters):
-                if all or segment.kept:
-                    yield segment
+            segments = self._cut(name, unit, filters)
+            if reviewed:
+                segments = review.honour(segments, self._judgements)
+            yield from (segment for segment in segments if all or segment.kept)
         if all and recording is None:
             yield from self.unfound()
 
@@ -124,6 +130,15 @@ class Corpus:
         from onrecord.concordance import search
 
         return search(self, query, **options)
+
+    @cached_property
+    def _judgements(self) -> review.Judgements:
+        return review.load(self.path)
+
+    @cached_property
+    def _common_stamp(self) -> str:
+        cutting = self.settings.unit, self.settings.filters, files.source_digest("cut", "review")
+        return files.digest(cutting, self._catalogue.speakers)
 
     def _entry(self, name: str) -> RecordingEntry:
         if name not in self.recordings:

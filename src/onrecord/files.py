@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,10 +44,23 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def write(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """A `durable` file is whole even after a power cut, which costs a wait for the disk."""
+    with atomic(path) as draft, draft.open("wb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def printable(path: object) -> str:
+    """A path as text that can be stored, even if its bytes are in no encoding."""
+    return os.fsencode(str(path)).decode(errors="replace")
+
+
 def save(path: Path, value: object) -> None:
     """Write dataclasses, plain values and arrays as MessagePack."""
-    with atomic(path) as draft:
-        draft.write_bytes(pack(value))
+    write(path, pack(value))
 
 
 def load(path: Path, kind: type[T]) -> T:
@@ -64,9 +78,13 @@ def digest(*values: object) -> str:
 
 @cache
 def source_digest(*packages: str) -> str:
-    """Changes with the code or the data of these packages of ours, and so outdates their results."""
+    """Changes with the code or the data of these packages or modules of ours."""
     home = Path(__file__).parent
-    found = sorted(path for package in packages for path in (home / package).rglob("*.*"))
+    found = sorted(
+        path
+        for name in packages
+        for path in (*home.glob(name + ".py"), *home.glob(name + "/**/*.*"))
+    )
     return digest([path.read_bytes() for path in found if "__pycache__" not in path.parts])
 
 

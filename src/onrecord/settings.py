@@ -2,17 +2,19 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from onrecord.cut.filters import Filters
+from onrecord.cut import UNITS, Filters
 from onrecord.errors import UsageError
 from onrecord.listen.settings import ListenSettings
 
 RECIPES = Path(__file__).with_name("recipes")
+SECTIONS = ("listen", "filters")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +28,7 @@ class Settings:
 
     def with_changes(self, changes: Mapping[str, Any], origin: object = "settings") -> "Settings":
         """A copy with `changes`, given as in a recipe: `{"filters": {"min_score": 0.9}}`."""
-        current = msgspec.to_builtins(self)
+        current, changes = msgspec.to_builtins(self), msgspec.to_builtins(changes, enc_hook=str)
         for name, known in _unknown(changes, current):
             raise UsageError(f"{origin}: there is no setting {name}; there are {', '.join(known)}")
         try:
@@ -39,7 +41,7 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
 
 
-def load_recipe(recipe: str | Path) -> Settings:
+def load_recipe(recipe: str | PathLike[str]) -> Settings:
     """The settings of a built-in recipe, or of a TOML file."""
     path = RECIPES / f"{recipe}.toml" if recipe in recipe_names() else Path(recipe)
     if not path.is_file():
@@ -48,9 +50,47 @@ def load_recipe(recipe: str | Path) -> Settings:
         changes = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"{path} cannot be read as TOML: {error}") from error
-    if isinstance(file := changes.get("language_file"), str):
-        changes["language_file"] = str(path.parent / file)
-    return Settings().with_changes(changes, path)
+    return _anchored(Settings().with_changes(changes, path), path.parent)
+
+
+def resolve(
+    recipe: "str | PathLike[str] | Settings | None", options: Mapping[str, Any]
+) -> Settings:
+    """A recipe, overridden by options that name settings without their sections. None is unset."""
+    if not isinstance(recipe, Settings):
+        recipe = load_recipe(recipe) if recipe else Settings()
+    changes: dict[str, Any] = {}
+    for name, value in options.items():
+        if value is not None:
+            section = next((s for s in SECTIONS if hasattr(getattr(recipe, s), name)), None)
+            (changes.setdefault(section, {}) if section else changes)[name] = value
+    settings = recipe.with_changes(changes, "options")
+    if settings.unit not in UNITS:
+        raise UsageError(f"there is no unit {settings.unit!r}; there are {', '.join(UNITS)}")
+    if not 0 <= settings.filters.min_score <= 1:
+        raise UsageError("min_score is a probability, from 0 to 1")
+    return _anchored(settings, Path.cwd())
+
+
+def _anchored(settings: Settings, folder: Path) -> Settings:
+    """With absolute paths, since workers may start in another folder."""
+
+    def anchor(value: Any, required: bool = False) -> Any:
+        if not isinstance(value, str) or value in ("taught", "none"):
+            return value
+        if required and not (folder / value).is_file():
+            raise UsageError(f"{folder / value}: no such file")
+        return str((folder / value).absolute()) if (folder / value).exists() else value
+
+    old = settings.listen
+    listen = replace(
+        old,
+        model=anchor(old.model),
+        encoder=anchor(old.encoder),
+        second_look=anchor(old.second_look),
+        ngram=anchor(old.ngram, required=True),
+    )
+    return replace(settings, listen=listen, language_file=anchor(settings.language_file, True))
 
 
 def _unknown(changes: Mapping[str, Any], known: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
@@ -62,6 +102,6 @@ def _unknown(changes: Mapping[str, Any], known: dict[str, Any]) -> Iterator[tupl
 
 
 def _merge(old: Any, new: Any) -> Any:
-    if isinstance(old, dict) and isinstance(new, Mapping):
+    if isinstance(old, dict) and isinstance(new, dict):
         return old | {name: _merge(old[name], value) for name, value in new.items()}
-    return msgspec.to_builtins(new, enc_hook=str)
+    return new

@@ -28,12 +28,26 @@ class TranscriptEntry:
 
 
 @dataclass(frozen=True, slots=True)
+class Failure:
+    """An input that could not be used, or a recording that no transcript fits."""
+
+    name: str
+    source: str
+    cause: str
+    kind: str  # recording, transcript or other
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"
+
+
+@dataclass(frozen=True, slots=True)
 class Catalogue:
     format: int
-    language: str = ""
+    language: str = ""  # empty until a build has finished
     listener: str = ""
     settings: Settings = field(default_factory=Settings)
     versions: dict[str, str] = field(default_factory=dict)
     recordings: dict[str, RecordingEntry] = field(default_factory=dict)
     transcripts: dict[str, TranscriptEntry] = field(default_factory=dict)
     speakers: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's table
+    failures: tuple[Failure, ...] = ()

@@ -1,13 +1,19 @@
-"""The corpus folder. A result lies under a key made of all that it depends on, and never changes."""
+"""The corpus folder. A result lies under a key made of all it depends on, and never changes."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from pkgutil import resolve_name
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from onrecord import files
 from onrecord.data.alignment import Alignment
+from onrecord.data.hearing import Frames, Heard
+from onrecord.data.passage import Match
 from onrecord.data.script import Script
 from onrecord.data.sound import Sound
 from onrecord.data.transcript import Transcript
@@ -18,21 +24,41 @@ from onrecord.pipeline.catalogue import FORMAT, Catalogue
 T = TypeVar("T")
 
 CATALOGUE = "corpus.json"
+LOCK = ".onrecord-lock"  # also marks a folder as a corpus
+LITTER = {LOCK, ".DS_Store", "Thumbs.db", "lost+found"}
+AUDIO, RECEIPTS, RUNNING = "audio", "data/receipts", "cache/running"
 
 
 @dataclass(frozen=True, slots=True)
 class Shelf(Generic[T]):
-    """A folder of results of one type."""
+    """A folder of results of one type. What lies under `cache/` is not needed to read a corpus."""
 
     folder: str
-    kind: type[T]
+    kind: type[T] | str  # the name of one whose package is slow to import
 
 
 TRANSCRIPTS = Shelf("data/transcripts", Transcript)
 SCRIPTS = Shelf("data/scripts", Script)
 SOUNDS = Shelf("data/sounds", Sound)
+HEARD = Shelf("data/heard", Heard)
+CALIBRATIONS: Shelf[Any] = Shelf("data/calibrations", "onrecord.align:Calibration")
 ALIGNMENTS = Shelf("data/alignments", Alignment)
 VOICES = Shelf("data/voices", Voices)
+FRAMES = Shelf("cache/frames", Frames)
+INDEXES: Shelf[Any] = Shelf("cache/indexes", "onrecord.match:Index")
+MATCHES = Shelf("cache/matches", Match)
+FOOTPRINTS: Shelf[Any] = Shelf("data/footprints", "numpy:ndarray")
+EVIDENCE: Shelf[Any] = Shelf("cache/evidence", "onrecord.align:Evidence")
+
+
+class Receipt(msgspec.Struct):
+    """Proof that a step finished: the sizes of its files, and the facts that it returned."""
+
+    sizes: dict[str, int]
+    facts: msgspec.Raw
+
+    def read(self, kind: Any) -> Any:
+        return msgspec.msgpack.decode(self.facts, type=kind)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +69,14 @@ class Store:
         return self.root.joinpath(shelf.folder, key)
 
     def audio(self, key: str) -> Path:
-        return self.root / "audio" / f"{key}.flac"
+        return self.root.joinpath(AUDIO, f"{key}.flac")
+
+    def ngram(self, key: str) -> Path:
+        return self.root / "data" / "ngrams" / f"{key}.arpa"
+
+    def beat(self, key: str) -> Path:
+        """Where a running step tells how far it is."""
+        return self.root.joinpath(RUNNING, key)
 
     def has(self, shelf: Shelf, key: str) -> bool:
         return self.path(shelf, key).exists()
@@ -53,40 +86,106 @@ class Store:
 
     def load(self, shelf: Shelf[T], key: str) -> T:
         path = self.path(shelf, key)
+        kind = resolve_name(shelf.kind) if isinstance(shelf.kind, str) else shelf.kind
         try:
-            return files.load(path, shelf.kind)
-        except (FileNotFoundError, msgspec.DecodeError) as error:
-            raise OnrecordError(f"{path} is missing or damaged; build the corpus again") from error
+            return files.load(path, kind)
+        except FileNotFoundError as error:
+            raise OnrecordError(f"{path} is missing; run the build again") from error
+        except msgspec.DecodeError as error:
+            raise OnrecordError(f"{path} is damaged; delete it and run the build again") from error
+
+    def sign(self, key: str, sizes: dict[str, int], facts: object) -> None:
+        files.save(self.root.joinpath(RECEIPTS, key), {"sizes": sizes, "facts": facts})
+
+    def receipt(self, key: str, *, caches: bool = False) -> Receipt | None:
+        """A step's receipt, if its files are all there. Prunable ones count only with `caches`."""
+        # Plain strings, since a rebuild asks this 100,000 times and paths take twice as long.
+        try:
+            with open(f"{self.root}/{RECEIPTS}/{key}", "rb", buffering=0) as file:  # noqa: PTH123
+                receipt = msgspec.msgpack.decode(file.read(), type=Receipt)
+            for name, size in receipt.sizes.items():
+                needed = caches or not name.startswith("cache")
+                if needed and os.stat(f"{self.root}/{name}").st_size != size:  # noqa: PTH116
+                    return None
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+        return receipt
+
+    def folders(self) -> list[Path]:
+        """Every folder of results."""
+        found = [self.root / AUDIO, *self.root.glob("data/*"), *self.root.glob("cache/*")]
+        return [folder for folder in found if folder.is_dir()]
+
+    def log(self, text: str) -> Path:
+        path = self.root / "errors.log"
+        with path.open("a", encoding="utf-8", errors="replace") as file:
+            print(text, file=file)
+        return path
 
     def catalogue(self) -> Catalogue:
-        path = self.root / CATALOGUE
-        if not path.is_file():
+        if not (self.root / CATALOGUE).is_file():
             cause = f"it has no {CATALOGUE}" if self.root.exists() else "it does not exist"
             raise UsageError(f"{self.root} is not a corpus: {cause}")
-        return _read_catalogue(path)
+        content = (self.root / CATALOGUE).read_bytes()
+        try:
+            if (found := msgspec.json.decode(content, type=_Header).format) > FORMAT:
+                raise UsageError(
+                    f"{self.root} has format {found}, and this release reads up to {FORMAT}: "
+                    "upgrade onrecord"
+                )
+            return msgspec.json.decode(content, type=Catalogue)
+        except msgspec.DecodeError as error:
+            cause = f"its {CATALOGUE} is damaged, or another program's"
+            raise UsageError(f"{self.root} is not a corpus: {cause}") from error
 
     def version(self) -> int:
         """Changes whenever a catalogue is published."""
         return (self.root / CATALOGUE).stat().st_mtime_ns
 
     def publish(self, catalogue: Catalogue) -> None:
-        with files.atomic(self.root / CATALOGUE) as draft:
-            draft.write_bytes(msgspec.json.format(msgspec.json.encode(catalogue), indent=1))
+        path = self.root / CATALOGUE
+        content = msgspec.json.format(msgspec.json.encode(catalogue), indent=1)
+        if not path.exists() or path.read_bytes() != content:
+            files.write(path, content, durable=True)
+
+    def check_ours(self) -> None:
+        """Refuse a folder that is neither new, empty nor a corpus."""
+        if (self.root / CATALOGUE).exists():
+            self.catalogue()
+        elif self.root.is_file() or any(
+            path.name not in LITTER and not path.name.startswith(files.DRAFT)
+            for path in self.root.glob("*")
+        ):
+            raise UsageError(
+                f"{self.root} exists and is not a corpus, so it is left alone; "
+                "choose a new or empty folder"
+            )
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Be the only writer, and clear away what an interrupted one left."""
+        from filelock import FileLock, Timeout
+
+        self.check_ours()
+        self.root.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.root / LOCK, blocking=False)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise OnrecordError(f"{self.root} is in use by another build") from error
+        try:
+            if not (self.root / CATALOGUE).exists():
+                self.publish(Catalogue(FORMAT))
+            files.remove(self.root / RUNNING)
+            (self.root / RUNNING).mkdir(parents=True)
+            for folder in self.root, *self.folders():
+                for draft in folder.glob(f"{files.DRAFT}*"):
+                    files.remove(draft)
+            yield
+        finally:
+            lock.release()
 
 
 class _Header(msgspec.Struct):
     format: int
-
-
-def _read_catalogue(path: Path) -> Catalogue:
-    content = path.read_bytes()
-    try:
-        found = msgspec.json.decode(content, type=_Header).format
-        if found > FORMAT:
-            raise UsageError(
-                f"{path.parent} has format {found}, and this release reads up to {FORMAT}: "
-                "upgrade onrecord"
-            )
-        return msgspec.json.decode(content, type=Catalogue)
-    except msgspec.DecodeError as error:
-        raise UsageError(f"{path.parent} is not a corpus: its {CATALOGUE} is not ours") from error
+    versions: dict[str, str]

@@ -1,0 +1,100 @@
+"""Commands for looking into a corpus or a transcript."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import onrecord
+from onrecord.cli import options
+
+
+def read(
+    file: Annotated[Path, Argument(metavar="FILE", help="A transcript in any known format.")],
+    speaker_pattern: options.SpeakerPattern = None,
+) -> None:
+    """Print the speeches found in a transcript, as JSON Lines."""
+    from onrecord.readers import as_json
+
+    for speech in as_json(onrecord.read(file, speaker_pattern=speaker_pattern)):
+        print(json.dumps(speech, ensure_ascii=False))
+
+
+def search(
+    path: options.CorpusPath,
+    query: Annotated[str, Argument(metavar="QUERY", help='Words, or CQL: [lemma="vote"] [].')],
+    kept: Annotated[
+        bool | None, Option("--kept/--rejected", help="Only in such clips.  [default: in all]")
+    ] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Only speeches with this metadata.")
+    ] = None,
+    sort: Annotated[
+        str, Option(help="corpus, left, hit, right, random or a metadata key.")
+    ] = "corpus",
+    limit: Annotated[int | None, Option(min=0, help="At most this many lines.")] = None,
+    format: Annotated[Literal["text", "jsonl", "csv"], Option(help="How to print.")] = "text",
+    frequencies: Annotated[
+        str | None, Option(metavar="BY", help="Count the hits by word, lemma, speaker, party...")
+    ] = None,
+    clips: Annotated[Path | None, Option(metavar="ZIP", help="Save audio and TextGrids.")] = None,
+    timeout: Annotated[float, Option(min=0, help="Seconds before a query is stopped.")] = 30,
+) -> None:
+    """Find words in context, with their times."""
+    from onrecord import concordance
+
+    corpus = onrecord.Corpus(path)
+    with _bar("indexing") as progress:
+        hits = corpus.search(
+            query,
+            kept=kept,
+            where=options.pairs(where),
+            sort=sort,
+            timeout=timeout,
+            progress=progress,
+        )
+    chosen = hits if limit is None else hits[:limit]
+    if clips:
+        concordance.write_clips(corpus, chosen, clips)
+    if frequencies:
+        for each in hits.frequencies(frequencies, limit):
+            print(each.hits, f"{each.per_million:.1f}", each.value, sep="\t")
+    else:
+        concordance.write_hits(chosen, sys.stdout, format=format)
+
+
+def annotate(
+    path: options.CorpusPath,
+    tagger: Annotated[Literal["stanza", "classla"], Option(help="Which tagger.")] = "stanza",
+) -> None:
+    """Tag the transcripts with lemmas and parts of speech, for search."""
+    with _bar("tagging") as progress:
+        speeches = onrecord.annotate(path, tagger=tagger, progress=progress)
+    print(f"Tagged {speeches:,} speeches.")
+
+
+def serve(
+    path: options.CorpusPath,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    open_browser: Annotated[bool, Option("--open", help="Open it in a browser.")] = False,
+) -> None:
+    """Listen to, review and search a corpus in a browser."""
+    onrecord.serve(path, host=host, port=port, open_browser=open_browser)
+
+
+@contextmanager
+def _bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bars:
+        bar = bars.add_task(title, visible=False)
+        yield lambda done, total: bars.update(bar, completed=done, total=total, visible=True)

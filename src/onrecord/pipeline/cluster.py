@@ -1,0 +1,63 @@
+"""Workers on a Dask cluster. Only calls and small answers travel: the folders are shared."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from onrecord.errors import OnrecordError, UsageError
+from onrecord.pipeline.worker import work
+from onrecord.pipeline.workers import Crashed, Workers
+
+R = TypeVar("R")
+
+CONNECT_SECONDS = 10
+LEAST_WIDTH = 128  # workers may still be waiting in a queue when a build starts
+
+_alone = threading.Lock()  # models and the watchdog belong to a process, not to a thread
+
+
+class Cluster(Workers):
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise UsageError("a scheduler needs Dask: pip install 'onrecord[cluster]'") from error
+        try:
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"no Dask scheduler answers at {address}") from error
+        self.width = max(2 * len(self._client.nthreads()), LEAST_WIDTH)
+
+    def call(self, function: Callable[..., R], *args: Any, model: bool = False) -> R:
+        from distributed import KilledWorker
+        from distributed.client import FutureCancelledError
+
+        try:
+            return self._client.submit(
+                _Call(function, args),
+                key=f"onrecord-{uuid4().hex}",
+                resources={"GPU": 1} if model and self._has_gpus() else None,
+            ).result()
+        except KilledWorker as error:
+            raise Crashed from error
+        except FutureCancelledError as error:
+            raise OnrecordError(f"the cluster gave up the work ({error.reason})") from error
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _has_gpus(self) -> bool:
+        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        return any(worker["resources"].get("GPU") for worker in workers)
+
+
+class _Call:
+    """Hides the arguments from Dask, which would search them for tasks of its own."""
+
+    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
+        self._function, self._args = function, args
+
+    def __call__(self) -> Any:
+        with _alone:
+            return work(self._function, *self._args)

@@ -1,0 +1,110 @@
+"""What is learned from the whole corpus once, and then left alone."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from onrecord import files
+from onrecord.data.sound import RATE
+from onrecord.listen import Listener, after
+from onrecord.listen.taught import lesson as lessons
+from onrecord.pipeline import tasks
+from onrecord.pipeline.ledger import Learned
+from onrecord.pipeline.library import Library
+from onrecord.pipeline.state import Build
+from onrecord.pipeline.steps import Done, Keyed, Step
+
+TEACHING_SECONDS = 300 * 3600  # of recordings that a teacher may choose its examples from
+
+
+def listener(
+    build: Build, pupil: Listener, sounds: Mapping[str, Step[tasks.Extent]], library: Library
+) -> Listener:
+    settings, language = build.settings.listen, library.language
+    name = "listener" if language.code == build.language else f"listener-{language.code}"
+    folder, topic = build.runner.store.root / name, f"{name} {language.code} {pupil.digest}"
+    known = recall(build, topic)
+    if not (known and known.complete):
+        decoded = build.run(sounds).values()
+        seconds = {done.key: done.facts.length / RATE for done in decoded}
+        size = sum(seconds.values())
+        # A failure may have been the transcripts' fault, so any change earns another try.
+        if not (known and known.serves(size) and lessons.load(folder).taught):
+            step = tasks.teach(
+                sample(seconds, TEACHING_SECONDS),
+                library.index,
+                library.scripts,
+                language,
+                Keyed(settings, (pupil.digest, settings.level_floor)),
+                name,
+            )
+            taught = build.runner.one(step)
+            remember(build, topic, Learned(taught.key, size, taught.facts))
+    lesson = lessons.load(folder)
+    build.say(lesson.summary)
+    return after(lesson, folder, settings, language)
+
+
+def calibration(
+    build: Build, listener: str, words: dict[str, int], examine: Callable[[str, bool], Step[None]]
+) -> tuple[str, dict[str, Done[None]]]:
+    """The key of a listener's calibration, and the evidence on each of its recordings."""
+    scores = build.settings.listen.word_scores
+    topic = f"calibration {listener} {scores} {files.source_digest('align')}"
+    size = sum(words.values())
+    known = recall(build, topic)
+    if known and known.serves(size):
+        return known.key, build.run({name: examine(name, name in known.sample) for name in words})
+    from onrecord.align import ENOUGH_WORDS
+
+    chosen = sample(words, ENOUGH_WORDS)
+    evidence = build.run({name: examine(name, name in chosen) for name in words})
+    done = build.runner.one(tasks.calibrate(*(evidence[n].step for n in chosen if n in evidence)))
+    size = sum(words[name] for name in evidence)
+    remember(build, topic, Learned(done.key, size, done.facts, tuple(chosen)))
+    return done.key, evidence
+
+
+def with_ngram(
+    build: Build, hearings: dict[str, Done[tasks.Extent]], library: Library
+) -> dict[str, Done]:
+    """Decode the frame scores again, with the user's n-gram model or the transcripts' own."""
+    settings, topic = build.settings.listen, f"ngram {library.language.code}"
+    if isinstance(settings.ngram, str):
+        model = build.ledger.look(Path(settings.ngram))
+    else:
+        size, known = len(library.scripts), recall(build, topic)
+        if not (known and known.serves(size)):
+            done = build.runner.one(tasks.train_ngram(list(library.scripts.values())))
+            known = remember(build, topic, Learned(done.key, size, size >= 100))
+        model = build.ledger.look(build.runner.store.ngram(known.key))
+    search = settings.alpha, settings.beta, settings.beam
+    return build.run(
+        {
+            n: tasks.rehear(done.step, model, *search, size=done.step.size)
+            for n, done in hearings.items()
+        }
+    )
+
+
+def sample(sizes: Mapping[str, float], enough: float) -> list[str]:
+    """Some of these names, in a shuffled order that never changes, until their sizes are enough."""
+    chosen: list[str] = []
+    for name in sorted(sizes, key=files.digest):
+        if sizes[name] and enough > 0:
+            chosen.append(name)
+            enough -= sizes[name]
+    return chosen
+
+
+def recall(build: Build, topic: str) -> Learned | None:
+    known = build.ledger.learned.get(topic)
+    if build.relearn or not known or not build.runner.store.receipt(known.key):
+        return None
+    build.runner.used.add(known.key)
+    return known
+
+
+def remember(build: Build, topic: str, learned: Learned) -> Learned:
+    build.ledger.learned[topic] = learned
+    build.ledger.save(build.runner.store.root)
+    return learned

@@ -1,0 +1,42 @@
+"""Giving back disk space."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from onrecord import files
+from onrecord.corpus import Corpus
+from onrecord.pipeline.store import Store
+
+USED = "data/used"
+
+
+def note_used(store: Store, keys: Iterable[str]) -> None:
+    """Record, as a build's last act, the keys of all that it rests on."""
+    files.save(store.root / USED, (files.digest(store.catalogue()), sorted(keys)))
+
+
+def prune(corpus: Corpus | str | os.PathLike[str], *, caches: bool = False) -> int:
+    """Delete the work on inputs and settings that the last build did not use. Returns the bytes.
+
+    With `caches`, also what is only needed to align again: a recording whose transcript changes
+    must then be listened to again. The work of an unfinished build stays.
+    """
+    store = Store((corpus if isinstance(corpus, Corpus) else Corpus(corpus)).path)
+    with store.writing():
+        doomed = [*store.root.glob("search/**/*")] if caches else []
+        if (record := store.root / USED).exists():
+            published, keys = files.load(record, tuple[str, set[str]])
+            if published == files.digest(store.catalogue()):
+                finished = record.stat().st_mtime_ns
+                for folder in store.folders():
+                    used = set() if caches and folder.parent.name == "cache" else keys
+                    unused = (path for path in folder.iterdir() if path.stem not in used)
+                    doomed += (path for path in unused if path.stat().st_mtime_ns <= finished)
+        return sum(_delete(path) for path in doomed if path.is_file())
+
+
+def _delete(path: Path) -> int:
+    size = path.stat().st_size
+    path.unlink()
+    return size

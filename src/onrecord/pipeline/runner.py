@@ -1,0 +1,138 @@
+"""Does the steps that are not done yet, several at a time, each after those that it needs."""
+
+import errno
+import threading
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+from onrecord.errors import BadInput, OnrecordError
+from onrecord.pipeline.progress import Progress
+from onrecord.pipeline.steps import BEAT, Done, Step, perform
+from onrecord.pipeline.store import Store
+from onrecord.pipeline.workers import Crashed, Workers
+
+K = TypeVar("K")
+R = TypeVar("R")
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Runner:
+    def __init__(self, store: Store, workers: Workers, progress: Progress) -> None:
+        self.store, self.workers, self.progress = store, workers, progress
+        self.used: set[str] = set()  # the keys of all that this build rests on
+        self.performed = 0
+        self._errors: dict[str, Exception] = {}
+        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._running: dict[str, Step] = {}
+
+    def is_done(self, step: Step, *, caches: bool = False) -> bool:
+        return self.store.receipt(step.key, caches=caches) is not None
+
+    def one(self, step: Step[R]) -> Done[R]:
+        """Do a step that the build cannot do without."""
+
+        def give_up(_: object, cause: str) -> None:
+            raise OnrecordError(f"{step.task.title} failed: {cause}")
+
+        return self.all({None: step}, give_up)[None]
+
+    def all(self, steps: Mapping[K, Step[R]], fail: Callable[[K, str], None]) -> dict[K, Done[R]]:
+        """Do these steps. One that fails is left out, and `fail` gets the cause."""
+        facts: dict[K, R] = {}
+        for name, step in steps.items():
+            self._use(step)
+            if receipt := self.store.receipt(step.key):
+                facts[name] = receipt.read(step.task.returns)
+        if missing := {name: step for name, step in steps.items() if name not in facts}:
+            facts |= self._run(missing, fail)
+        return {name: Done(step, facts[name]) for name, step in steps.items() if name in facts}
+
+    def _use(self, step: Step) -> None:
+        if step.key not in self.used:
+            self.used.add(step.key)
+            for need in step.needs:
+                self._use(need)
+
+    def _run(self, steps: dict[K, Step[R]], fail: Callable[[K, str], None]) -> dict[K, R]:
+        expected: dict[str, Step] = {}
+        for step in steps.values():
+            self._expect(step, expected)
+        facts, causes = {}, {}
+        finished: SimpleQueue[Future[R]] = SimpleQueue()
+        threads = ThreadPoolExecutor(self.workers.width)
+        try:
+            with self.progress.showing(expected.values()):
+                # The largest first, so that no worker ends alone with one of them.
+                order = sorted(steps, key=lambda name: -steps[name].size)
+                names = {threads.submit(self._ensure, steps[name]): name for name in order}
+                for future in names:
+                    future.add_done_callback(finished.put)
+                for _ in names:
+                    future = self._next(finished)
+                    try:
+                        facts[names[future]] = future.result()
+                    except Exception as error:
+                        causes[names[future]] = self._cause(error)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+        for name in steps:
+            if name in causes:
+                fail(name, causes[name])
+        return facts
+
+    def _expect(self, step: Step, expected: dict[str, Step]) -> None:
+        if step.key not in expected and not self.is_done(step, caches=True):
+            for need in step.needs:
+                self._expect(need, expected)
+            expected[step.key] = step
+
+    def _next(self, finished: SimpleQueue[Future[R]]) -> Future[R]:
+        while True:
+            with suppress(Empty):
+                return finished.get(timeout=BEAT)
+            for key, step in list(self._running.items()):
+                with suppress(OSError, ValueError):
+                    self.progress.reach(step, float(self.store.beat(key).read_text()))
+
+    def _ensure(self, step: Step[R]) -> R:
+        with self._locks[step.key]:  # two files may have the same content
+            if step.key in self._errors:
+                raise self._errors[step.key]
+            if receipt := self.store.receipt(step.key, caches=True):
+                return receipt.read(step.task.returns)
+            try:
+                for need in step.needs:
+                    self._ensure(need)
+                return self._perform(step)
+            except Exception as error:
+                self._errors[step.key] = error
+                raise
+            finally:
+                self.progress.reach(step, step.size)
+
+    def _perform(self, step: Step) -> Any:
+        self._running[step.key] = step
+        self.performed += 1
+        try:
+            order = self.store, step.task, step.key, step.values, step.model
+            return self.workers.call(perform, *order, model=step.model)
+        finally:
+            del self._running[step.key]
+            self.store.beat(step.key).unlink(missing_ok=True)
+
+    def _cause(self, error: Exception) -> str:
+        """Why one file failed. What would fail every other file too ends the build."""
+        if isinstance(error, BadInput):
+            return error.cause
+        if isinstance(error, Crashed):
+            return str(error)
+        if isinstance(error, OnrecordError) or getattr(error, "errno", None) in NO_ROOM:
+            raise error
+        log = self.store.log("".join(traceback.format_exception(error)))
+        return f"unexpected {type(error).__name__}: {error} (details in {log})"

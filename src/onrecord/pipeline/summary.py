@@ -1,0 +1,74 @@
+"""The few lines that close a build."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from onrecord import files
+from onrecord.corpus import Corpus
+from onrecord.data.sound import RATE
+from onrecord.pipeline.progress import spell
+
+LISTED = 12  # more of a kind are only counted
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    corpus: Corpus
+    shown_as: str  # the corpus's path, as the user typed it
+    kept: Mapping[str, tuple[int, float]]  # each recording's clips and their seconds
+    ignored: Sequence[Path]
+    dropped: Sequence[str]  # in the corpus before, and now not among the inputs
+
+    def __str__(self) -> str:
+        return files.printable("\n".join([*self._totals(), *self._pairs(), *self._notes()]))
+
+    def _totals(self) -> Iterator[str]:
+        corpus = self.corpus
+        given = sum(recording.length for recording in corpus.recordings.values()) / RATE
+        clips, kept = (sum(each[n] for each in self.kept.values()) for n in (0, 1))
+        sources = (
+            count(len(corpus.recordings), "recording"),
+            count(len(corpus.transcripts), "transcript"),
+        )
+        yield f"In        {spell(given)}: {', '.join(sources)}"
+        yield f"Kept      {spell(kept)} ({kept / (given or 1):.0%}): {count(int(clips), 'clip')}"
+        yield f"Listener  {corpus.listener}"
+
+    def _pairs(self) -> Iterator[str]:
+        pairs = [
+            f"{name} with {', '.join(pair.transcript for pair in recording.pairings)}"
+            for name, recording in self.corpus.recordings.items()
+            if recording.pairings
+        ]
+        yield from _column("Paired", pairs)
+
+    def _notes(self) -> Iterator[str]:
+        recordings = self.corpus.recordings.values()
+        spoken = {pair.transcript for recording in recordings for pair in recording.pairings}
+        yield from _column("Unspoken", [n for n in self.corpus.transcripts if n not in spoken])
+        damage = [f"{each.name}: {what}" for each in recordings for what in each.damage]
+        yield from _column("Damaged", damage)
+        repeats = [
+            f"{each.name} repeats {each.repeats[0].original}" for each in recordings if each.repeats
+        ]
+        yield from _column("Repeated", repeats)
+        yield from _column("Ignored", [path.name for path in self.ignored])
+        yield from _column("Left out", self.dropped)
+        if self.dropped:
+            yield "          Not among these inputs. Give them again, and they are back at no cost."
+        yield from _column("Failed", [Path(each.source).name for each in self.corpus.failures])
+        path = shlex.quote(self.shown_as)
+        yield f"Next      onrecord export {path} --format jsonl -o segments.jsonl"
+        yield f"          onrecord serve {path}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _column(heading: str, lines: Sequence[str]) -> Iterator[str]:
+    more = [f"and {len(lines) - LISTED:,} more"] if len(lines) > LISTED else []
+    for number, line in enumerate([*lines[:LISTED], *more]):
+        yield f"{'' if number else heading:<10}{line}"

@@ -1,0 +1,173 @@
+"""Where work runs: in processes on this machine, in this very process, or on a cluster."""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import LifoQueue
+from typing import Any, Self, TypeVar
+
+from onrecord.errors import OnrecordError, UsageError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Crashed(OnrecordError):
+    def __str__(self) -> str:
+        return "the process working on it crashed, hung or ran out of memory, also on a second try"
+
+
+class Workers:
+    """Runs calls in the caller's own process. Subclasses run them elsewhere."""
+
+    width = 1  # how many calls at once keep every worker busy
+
+    def call(self, function: Callable[..., R], *args: Any, model: bool = False) -> R:
+        """Wait for a worker, and for its answer. A `model` call needs every core, or a GPU."""
+        return function(*args)
+
+    def prepare(self, function: Callable[..., object], *args: Any, model: bool = False) -> None:
+        """Let idle workers load what they will need. It is only a hint, and never fails."""
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """The results in order, with only a few waiting at any time."""
+        threads = ThreadPoolExecutor(self.width)
+        running: deque[Future[R]] = deque()
+        try:
+            for item in items:
+                running.append(threads.submit(self.call, function, item))
+                if len(running) > self.width:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def close(self) -> None:
+        """Stop at once, abandoning whatever still runs."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def start_workers(count: int | None = None, scheduler: str | None = None) -> Workers:
+    """A Dask cluster, or else `count` processes: by default one a core, and with 0 none."""
+    if scheduler:
+        from onrecord.pipeline.cluster import Cluster
+
+        return Cluster(scheduler)
+    if count is not None and count < 0:
+        raise UsageError(f"there cannot be {count} workers")
+    return Workers() if count == 0 else Processes(count or cores())
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def gpus() -> list[str]:
+    """The CUDA devices that we may use, found without the seconds that importing PyTorch takes."""
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [device for device in visible.split(",") if device not in ("", "-1")]
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
+    listed = subprocess.run(query, capture_output=True, text=True, check=False)
+    return listed.stdout.split() if listed.returncode == 0 else []
+
+
+class Processes(Workers):
+    """Single-threaded processes for light work, and one for the models, or one for each GPU."""
+
+    def __init__(self, count: int) -> None:
+        light = [_Process(dict.fromkeys(THREAD_LIMITS, "1")) for _ in range(count)]
+        heavy = [_Process({"CUDA_VISIBLE_DEVICES": gpu}) for gpu in gpus()] or [_Process({})]
+        self._processes = light + heavy
+        self._idle: dict[bool, LifoQueue[_Process]] = {False: LifoQueue(), True: LifoQueue()}
+        for process in self._processes:
+            self._idle[process in heavy].put(process)
+        self.width = 2 * len(self._processes)
+
+    def call(self, function: Callable[..., R], *args: Any, model: bool = False) -> R:
+        request = pickle.dumps((function, *args))
+        process = self._idle[model].get()
+        try:
+            with suppress(Crashed):  # the cause may lie outside, such as a moment without memory
+                return process.call(request)
+            return process.call(request)
+        finally:
+            self._idle[model].put(process)
+
+    def prepare(self, function: Callable[..., object], *args: Any, model: bool = False) -> None:
+        def quietly() -> None:
+            with suppress(Exception):
+                self.call(function, *args, model=model)
+
+        for _ in range(self._idle[model].qsize()):
+            threading.Thread(target=quietly, daemon=True).start()
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.close()
+
+
+class _Process:
+    """One worker, started when first needed and again after a crash, which so fails one call only.
+
+    Unlike `multiprocessing`, it never imports the user's script, and it ends with its parent.
+    """
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        self._environment = environment
+        self._child: subprocess.Popen[bytes] | None = None
+        self._closed = False
+        self._changing = threading.Lock()
+
+    def call(self, request: bytes) -> Any:
+        child = self._running()
+        assert child.stdin and child.stdout
+        try:
+            pickle.dump(request, child.stdin)
+            child.stdin.flush()
+            value, error = pickle.load(child.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            self._stop()
+            raise Crashed from None
+        if error:
+            raise error
+        return value
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop()
+
+    def _running(self) -> subprocess.Popen[bytes]:
+        with self._changing:
+            if self._closed:
+                raise OnrecordError("the work was stopped")
+            self._child = self._child or subprocess.Popen(
+                [sys.executable, "-P", "-c", "from onrecord.pipeline.worker import serve; serve()"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | self._environment,
+            )
+            return self._child
+
+    def _stop(self) -> None:
+        with self._changing:
+            if child := self._child:
+                self._child = None
+                with suppress(BrokenPipeError), child:
+                    child.kill()
