@@ -1,40 +1,104 @@
 """One export: what is asked for, and the means that every writer shares."""
 
-import shutil
+import pickle
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import uuid4
+
+from onrecord.cut.filters import Filters
+from onrecord.data.segment import Segment
+from onrecord.exports.facts import person
 
 if TYPE_CHECKING:
     from onrecord.corpus import Corpus
-    from onrecord.cut import Filters
-    from onrecord.data.segment import Segment
+    from onrecord.pipeline.workers import Workers
 
 T = TypeVar("T")
-R = TypeVar("R")
+Work = Callable[["Job", str], Iterable[T]]
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     corpus: "Corpus"
+    format: str
     out: Path  # where the writer makes its file, or fills its folder
     path: Path  # where that will be once it is complete
     scratch: Path  # a folder that is thrown away
-    unit: str | None
-    filters: "Filters | None"
+    unit: str
+    filters: Filters
     all: bool
+    text: str
+    sample_rate: int | None
+    split_by: str
+    test_share: float
+    name: str
+    license: str | None
+    audio_url: str | None
+    threads: int  # for each recording
+    pool: "Workers | None"
 
-    def segments(self, recording: str) -> Iterator["Segment"]:
+    def segments(self, recording: str) -> Iterator[Segment]:
         return self.corpus.segments(recording, unit=self.unit, filters=self.filters, all=self.all)
 
-    def map(self, work: Callable[["Job", T], R], items: Iterable[T]) -> Iterator[R]:
-        return (work(self, item) for item in items)
+    def timed(self, recording: str) -> Iterator[Segment]:
+        """The segments that have times, less those that another recording also holds."""
+        segments = self.segments(recording)
+        return (s for s in segments if s.start is not None and s.reason != "duplicate")
+
+    def labelled(self, recording: str) -> Iterator[Segment]:
+        """The segments that have both audio and text."""
+        return (segment for segment in self.timed(recording) if segment.text)
+
+    def label(self, segment: Segment) -> str:
+        """The text to train on."""
+        return " ".join((segment.spoken if self.text == "spoken" else segment.text).split())
+
+    def split(self, segment: Segment) -> str:
+        """Depends on nothing but the sitting or the speaker, so a growing corpus moves no clip."""
+        if self.split_by == "none":
+            return "train"
+        key = segment.transcript if self.split_by == "sitting" else person(segment)
+        if key is None:
+            return "train"
+        draw = int.from_bytes(blake2b(ascii(key).encode(), digest_size=8).digest()) / 2**64
+        return "test" if draw < self.test_share else "train"
+
+    def stream(self, work: Work[T], names: Iterable[str] | None = None) -> Iterator[T]:
+        """All that `work` yields for each recording, in order, made on every core."""
+        names = list(self.corpus.recordings if names is None else names)
+        if self.pool:
+            for spool in self.pool.map(partial(_spool, replace(self, pool=None), work), names):
+                yield from _unspool(spool)
+        else:
+            for name in names:
+                yield from work(self, name)
+
+    def run(self, work: Callable[["Job", str], None]) -> None:
+        """Have `work` write the files of each recording."""
+        for _ in self.stream(partial(_quietly, work)):
+            pass
 
 
-def append(file: BinaryIO, parts: Iterable[Path]) -> None:
-    """Move the parts' bytes to the end of a file."""
-    for part in parts:
-        with part.open("rb") as source:
-            shutil.copyfileobj(source, file)
-        part.unlink()
+def _quietly(work: Callable[[Job, str], None], job: Job, name: str) -> Iterable[None]:
+    work(job, name)
+    return ()
+
+
+def _spool(job: Job, work: Work[Any], name: str) -> Path:
+    """Results wait on disk, so that memory does not grow with a recording's length."""
+    path = job.scratch / uuid4().hex
+    with path.open("wb") as file:
+        for result in work(job, name):
+            pickle.dump(result, file)
+    return path
+
+
+def _unspool(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        while file.peek(1):
+            yield pickle.load(file)
+    path.unlink()

@@ -1,20 +1,30 @@
 """Run an export."""
 
+from functools import cache
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from onrecord.errors import UsageError
+from onrecord.cut import UNITS, Filters
+from onrecord.data.sound import RATE
+from onrecord.errors import OnrecordError, UsageError
 from onrecord.exports.formats import FORMATS
 from onrecord.exports.job import Job
-from onrecord.exports.target import replacing
+from onrecord.exports.target import check_apart, replacing
 from onrecord.files import DRAFT
+from onrecord.pipeline.workers import cores, start_workers
+from onrecord.settings import Settings, load_recipe, recipe_names
 
 if TYPE_CHECKING:
     from onrecord.corpus import Corpus
-    from onrecord.cut import Filters
+
+TEST_SHARE = 0.1
+CHOICES = {"unit": UNITS, "text": ("written", "spoken"), "split_by": ("sitting", "speaker", "none")}
+RANGES = {"sample_rate": (8_000, 192_000), "test_share": (0, 1)}
+# Less audio than this is done before worker processes would have started.
+WORTH_WORKERS = {"with audio": 20 * 60 * RATE, "without": 10 * 3600 * RATE}
 
 
 def export(
@@ -23,7 +33,7 @@ def export(
     path: str | PathLike[str],
     *,
     unit: str | None = None,
-    filters: "Filters | None" = None,
+    filters: Filters | None = None,
     all: bool = False,
     text: str | None = None,
     sample_rate: int | None = None,
@@ -35,12 +45,85 @@ def export(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Path:
-    """Write a corpus at `path` in one of `FORMATS`."""
-    if format not in FORMATS:
-        raise UsageError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
-    chosen, path = FORMATS[format], Path(path).resolve()
+    """Write a corpus at `path` in one of `FORMATS`, and return where it is.
+
+    `text` is "written" or "spoken". `sample_rate` cuts the audio from the original recordings.
+    `split_by` is "sitting", "speaker" or "none". `name` and `license` go on the card.
+    `audio_url` is where a concordancer will find the release.
+    """
+    given = {"unit": unit, "filters": filters, "all": all or None, "text": text, "name": name}
+    given |= {"sample_rate": sample_rate, "split_by": split_by, "test_share": test_share}
+    _check(format, corpus, given | {"license": license, "audio_url": audio_url})
+    chosen, path, settings = FORMATS[format], Path(path).resolve(), _settings(corpus, format)
+    check_apart(path, corpus.path, _inputs(corpus))
     module, function = chosen.writer.split(":")
     write = getattr(import_module(f"onrecord.exports.{module}"), function)
-    with replacing(path, chosen) as out, TemporaryDirectory(prefix=DRAFT, dir=out.parent) as spare:
-        write(Job(corpus, out, path, Path(spare), unit, filters, all))
+    if workers is None:
+        length = sum(recording.length for recording in corpus.recordings.values())
+        enough = WORTH_WORKERS["without" if chosen.file else "with audio"]
+        workers = cores() if length >= enough else 0
+    alone = workers == 1 or (workers > 0 and len(corpus.recordings) < 2)
+    try:
+        with (
+            replacing(path, chosen) as out,
+            TemporaryDirectory(prefix=DRAFT, dir=out.parent) as scratch,
+            start_workers(0 if alone else workers, scheduler) as pool,
+        ):
+            job = Job(
+                corpus=corpus,
+                format=format,
+                out=out,
+                path=path,
+                scratch=Path(scratch),
+                unit=unit or settings.unit,
+                filters=filters or settings.filters,
+                all=all,
+                text=text or "written",
+                sample_rate=sample_rate,
+                split_by=split_by or ("sitting" if test_share else chosen.split_by),
+                test_share=TEST_SHARE if test_share is None else test_share,
+                name=name or corpus.path.name,
+                license=license,
+                audio_url=audio_url,
+                threads=max(workers // max(len(corpus.recordings), 1), 1),
+                pool=pool if pool.width > 1 else None,
+            )
+            write(job)
+    except OSError as error:
+        raise OnrecordError(f"{path} could not be written: {error}") from error
     return path
+
+
+def _check(format: str, corpus: "Corpus", options: dict[str, Any]) -> None:
+    if format not in FORMATS:
+        raise UsageError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
+    for name, value in options.items():
+        if value is None or (name == "filters" and value == corpus.settings.filters):
+            continue
+        shown = name.replace("_", " ")
+        if name not in FORMATS[format].options:
+            takers = ", ".join(key for key, each in FORMATS.items() if name in each.options)
+            raise UsageError(f"The {format} format has no option '{shown}'. These do: {takers}.")
+        if name in CHOICES and value not in CHOICES[name]:
+            raise UsageError(f"'{shown}' cannot be {value!r}: choose {', '.join(CHOICES[name])}.")
+        if name in RANGES and not RANGES[name][0] <= value <= RANGES[name][1]:
+            raise UsageError("'{}' must be from {} to {}.".format(shown, *RANGES[name]))
+
+
+def _settings(corpus: "Corpus", format: str) -> Settings:
+    """A release is cut as its recipe says, unless the corpus has a unit or filters of its own."""
+    own = corpus.settings
+    if format in recipe_names() and (own.unit, own.filters) in _stock_cuts():
+        return load_recipe(format)
+    return own
+
+
+@cache
+def _stock_cuts() -> list[tuple[str, Filters]]:
+    return [(each.unit, each.filters) for each in (Settings(), *map(load_recipe, recipe_names()))]
+
+
+def _inputs(corpus: "Corpus") -> list[Path]:
+    sources = [each.source for each in corpus.recordings.values()]
+    sources += [each.source for each in corpus.failures]
+    return [*map(Path, sources), *map(corpus.transcript_source, corpus.transcripts)]

@@ -1,0 +1,61 @@
+"""The clips of a training set, and the fields that go with each."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from onrecord.data.segment import Segment
+from onrecord.exports import sound
+from onrecord.exports.job import Job
+from onrecord.exports.words import edges, located
+
+
+def clips(job: Job, codec: sound.Codec = sound.flac) -> Iterator[tuple[Segment, bytes]]:
+    return job.stream(partial(_clips, codec), sound.audible(job))
+
+
+def duration(segment: Segment) -> float:
+    start, end = edges(segment)
+    return round(end - start, 7)
+
+
+def fields(job: Job, segment: Segment) -> dict[str, Any]:
+    """All but the audio and the metadata. Words are placed in the clip and in `written`."""
+    start, end = edges(segment)
+    words = [
+        {
+            "text": word.text,
+            "spoken": word.spoken,
+            "char_start": char_start,
+            "char_end": char_end,
+            "start": None if word.start is None else round(word.start - start, 4),
+            "end": None if word.end is None else round(word.end - start, 4),
+            "score": word.score,
+            "verdict": word.verdict,
+        }
+        for word, char_start, char_end in located(segment)
+    ]
+    return {
+        "id": segment.id,
+        "text": job.label(segment),
+        "written": segment.text,
+        "spoken": segment.spoken,
+        "speaker": segment.speaker,
+        "recording": segment.recording,
+        "transcript": segment.transcript,
+        "speech": segment.speech,
+        "start": start,
+        "end": end,
+        "duration": duration(segment),
+        "asr": segment.asr,
+        "cer": segment.cer,
+        "score": segment.score,
+        "kept": segment.kept,
+        "reason": segment.reason,
+        "voice_matches": segment.voice_matches,
+        "words": words,
+    }
+
+
+def _clips(codec: sound.Codec, job: Job, recording: str) -> Iterator[tuple[Segment, bytes]]:
+    return sound.encoded(job, recording, job.labelled(recording), codec)

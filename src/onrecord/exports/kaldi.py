@@ -1,0 +1,85 @@
+"""A Kaldi data directory. SQLite sorts it on disk, by bytes as Kaldi does."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+from onrecord.data.segment import Segment
+from onrecord.data.sound import RATE
+from onrecord.exports import sound
+from onrecord.exports.cards import Tally, write_card
+from onrecord.exports.facts import gender, person
+from onrecord.exports.job import Job
+from onrecord.exports.names import digest, file_name, one_line
+from onrecord.exports.words import edges
+
+COLUMNS = "split, utt, spk, name, gender, text, reco, wav, length, span, seconds"
+FILES = {  # a key and what follows it
+    "text": ("utt", "text"),
+    "segments": ("utt", "reco || ' ' || span"),
+    "utt2spk": ("utt", "spk"),
+    "utt2dur": ("utt", "seconds"),
+    "wav.scp": ("reco", "wav"),
+    "reco2dur": ("reco", "length"),
+    "spk2name": ("spk", "name"),
+    "spk2gender": ("spk", "gender"),
+}
+
+
+def write(job: Job) -> None:
+    tally = Tally(job)
+    segments = job.stream(_segments, sound.audible(job))
+    rows = (_row(job, tally.add(segment), segment) for segment in segments)
+    with closing(sqlite3.connect(job.scratch / "kaldi.db")) as base:
+        base.execute(f"CREATE TABLE clips ({COLUMNS})")
+        base.executemany(f"INSERT INTO clips VALUES ({'?, ' * COLUMNS.count(',')}?)", rows)
+        for split in ["train"] if job.split_by == "none" else tally.splits:
+            _write_split(base, split, job.out if job.split_by == "none" else job.out / split)
+    write_card(tally)
+
+
+def _segments(job: Job, recording: str) -> Iterator[Segment]:
+    for index, segment in enumerate(job.labelled(recording)):
+        if not index:
+            sound.whole(job, recording, ".wav", "audio")
+        yield segment
+
+
+def _row(job: Job, split: str, segment: Segment) -> tuple[str | None, ...]:
+    recording, (start, end) = segment.recording or "", edges(segment)
+    speaker = digest(person(segment) or segment.id)  # unknown people do not become one
+    return (
+        split,
+        f"{speaker}-{segment.id}",
+        speaker,
+        one_line(segment.speaker or "") or "-",
+        gender(segment.meta),
+        one_line(job.label(segment)),
+        file_name(recording),
+        str(job.path / "audio" / f"{file_name(recording)}.wav"),
+        str(sound.length(job, recording) / (job.sample_rate or RATE)),
+        f"{start:.4f} {end:.4f}",
+        f"{end - start:.4f}",
+    )
+
+
+def _write_split(base: sqlite3.Connection, split: str, folder: Path) -> None:
+    def pairs(key: str, value: str, group: str) -> sqlite3.Cursor:
+        query = f"SELECT {key}, min({value}) FROM clips WHERE split = ? GROUP BY {group}"
+        return base.execute(f"{query} ORDER BY {group}", [split])
+
+    folder.mkdir(exist_ok=True)
+    genders_known = all(value for _, value in pairs("spk", "gender", "spk"))
+    for name, (key, value) in FILES.items():
+        if name != "spk2gender" or genders_known:
+            _save(folder / name, pairs(key, value, key))
+    speakers = groupby(pairs("spk", "utt", "utt"), itemgetter(0))
+    _save(folder / "spk2utt", ((spk, " ".join(utt for _, utt in own)) for spk, own in speakers))
+
+
+def _save(path: Path, pairs: Iterable[tuple[str, str]]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{key} {value}\n" for key, value in pairs)

@@ -1,0 +1,50 @@
+"""NIST's CTM (timed words) and RTTM (timed speakers)."""
+
+from collections.abc import Iterator
+
+from onrecord.data.sound import RATE
+from onrecord.errors import UsageError
+from onrecord.exports.job import Job, Work
+from onrecord.exports.names import file_name, one_line
+from onrecord.exports.words import tokens
+
+
+def ctm(job: Job) -> None:
+    _write(job, _words)
+
+
+def rttm(job: Job) -> None:
+    corpus = job.corpus
+    if all(corpus.voices(name) is None for name in corpus.recordings):
+        raise UsageError(
+            f"{corpus.path} was built without audio or with speakers switched off, "
+            "so it does not know who speaks when."
+        )
+    _write(job, _turns)
+
+
+def _write(job: Job, lines: Work[str]) -> None:
+    with job.out.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(job.stream(lines, sorted(job.corpus.recordings, key=file_name)))
+
+
+def _words(job: Job, recording: str) -> Iterator[str]:
+    name = file_name(recording)
+    for segment in job.timed(recording):
+        yield "".join(
+            f"{name} 1 {_span(start, end)} {one_line(token)} {score:.4f}\n"
+            for token, start, end, score in tokens(segment, job.text)
+        )
+
+
+def _turns(job: Job, recording: str) -> Iterator[str]:
+    name, voices = file_name(recording), job.corpus.voices(recording)
+    for turn in voices.turns if voices else ():
+        speaker = one_line(turn.voice).replace(" ", "_").replace('"', "'")
+        span = _span(turn.start / RATE, turn.end / RATE)
+        yield f"SPEAKER {name} 1 {span} <NA> <NA> {speaker} <NA> <NA>\n"
+
+
+def _span(start: float, end: float) -> str:
+    """Onset and duration, rounded so that what touched still touches."""
+    return f"{round(start, 3):.3f} {round(end, 3) - round(start, 3):.3f}"

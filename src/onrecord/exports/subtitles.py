@@ -1,0 +1,73 @@
+"""WebVTT and SubRip subtitles, a file for each recording."""
+
+import re
+from collections.abc import Iterator
+from html import escape
+
+from onrecord.exports.job import Job
+from onrecord.exports.names import file_name, one_line
+from onrecord.exports.tiers import Utterance, utterances
+from onrecord.exports.words import pieces
+from onrecord.text import load_language
+
+RIGHT_TO_LEFT_MARK, EMBED_RIGHT_TO_LEFT, END_EMBEDDING = "\u200f", "\u202b", "\u202c"
+WORD_JOINER = "\u2060"  # is not seen
+
+
+def vtt(job: Job) -> None:
+    job.run(_write_vtt)
+
+
+def srt(job: Job) -> None:
+    job.run(_write_srt)
+
+
+def _write_vtt(job: Job, recording: str) -> None:
+    cues = ["WEBVTT\n\n"]
+    for each in utterances(job, recording)[0]:
+        voice = f"<v {escape(each.speaker, quote=False)}>" if each.segment.speaker else ""
+        direction = RIGHT_TO_LEFT_MARK if _right_to_left(job, each) else ""
+        text = "".join(_stamped(each)) or escape(each.text, quote=False)
+        cues.append(f"{each.segment.id}\n{_times(each, '.')}\n{voice}{direction}{text}\n\n")
+    _save(job, recording, ".vtt", cues)
+
+
+def _write_srt(job: Job, recording: str) -> None:
+    cues = []
+    for number, each in enumerate(utterances(job, recording)[0], 1):
+        # SubRip has no escapes, so whatever a player would take for markup is broken up.
+        text = re.sub(r"<(?=[/\w])|\{(?=\\)|--(?=>)", rf"\g<0>{WORD_JOINER}", each.text)
+        if _right_to_left(job, each):
+            text = EMBED_RIGHT_TO_LEFT + text + END_EMBEDDING
+        cues.append(f"{number}\n{_times(each, ',')}\n{text}\n\n")
+    _save(job, recording, ".srt", cues)
+
+
+def _stamped(utterance: Utterance) -> Iterator[str]:
+    """The text, with the time of each word that starts strictly after the last one stamped."""
+    last = utterance.start
+    for word, piece in pieces(utterance.segment):
+        if piece[:1].isspace():
+            yield " "
+        if word.start is not None and last < (start := round(word.start * 1000)) < utterance.end:
+            yield f"<{_time(start, '.')}>"
+            last = start
+        yield escape(one_line(piece), quote=False)
+
+
+def _right_to_left(job: Job, utterance: Utterance) -> bool:
+    return load_language(job.corpus.language).right_to_left
+
+
+def _times(utterance: Utterance, point: str) -> str:
+    return f"{_time(utterance.start, point)} --> {_time(utterance.end, point)}"
+
+
+def _time(milliseconds: int, point: str) -> str:
+    minutes, rest = divmod(milliseconds, 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{rest // 1000:02}{point}{rest % 1000:03}"
+
+
+def _save(job: Job, recording: str, suffix: str, cues: list[str]) -> None:
+    path = job.out / (file_name(recording) + suffix)
+    path.write_text("".join(cues), encoding="utf-8", newline="\n")

@@ -1,0 +1,39 @@
+"""WebDataset: tar shards in which a clip is a `.flac`, a `.txt` and a `.json` of one name."""
+
+import io
+import tarfile
+from collections import Counter
+from contextlib import ExitStack
+
+from onrecord.exports.cards import Tally, write_card
+from onrecord.exports.clips import clips, fields
+from onrecord.exports.job import Job
+from onrecord.exports.tables import json_line
+
+SHARD_BYTES = 500 << 20
+
+
+def write(job: Job) -> None:
+    tally = Tally(job)
+    shards: dict[str, tarfile.TarFile] = {}
+    counts: Counter[str] = Counter()
+    with ExitStack() as stack:
+        stack.callback(lambda: [shard.close() for shard in shards.values()])
+        for segment, audio in clips(job):
+            split = tally.add(segment)
+            if split not in shards:
+                shards[split] = tarfile.TarFile(job.out / f"{split}-{counts[split]:05}.tar", "w")
+                counts[split] += 1
+            members = {
+                "flac": audio,
+                "txt": job.label(segment).encode(),
+                "json": json_line(fields(job, segment) | {"meta": segment.meta}),
+            }
+            for suffix, content in members.items():
+                member = tarfile.TarInfo(f"{segment.id}.{suffix}")
+                member.size = len(content)
+                shards[split].addfile(member, io.BytesIO(content))
+            if shards[split].offset >= SHARD_BYTES:
+                shards.pop(split).close()
+    files = [{"split": split, "path": f"{split}-*.tar"} for split in tally.splits]
+    write_card(tally, header={"configs": [{"config_name": "default", "data_files": files}]})

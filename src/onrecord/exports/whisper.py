@@ -1,0 +1,75 @@
+"""Whisper's JSON, with the fields that stable-ts saves."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from onrecord.data.segment import Segment
+from onrecord.exports.job import Job
+from onrecord.exports.names import file_name
+from onrecord.exports.words import edges, pieces, placed
+from onrecord.text import load_language
+
+Json = dict[str, Any]
+
+MODEL_FIELDS = ("seek", "tokens", "temperature", "avg_logprob", "compression_ratio")
+
+
+def write(job: Job) -> None:
+    job.run(_write)
+
+
+def word(text: str, start: float, end: float, probability: float | None) -> Json:
+    times = {"start": round(start, 3), "end": round(end, 3)}
+    return {"word": text, **times, "probability": probability, "tokens": None}
+
+
+def written_words(segment: Segment, space: str) -> list[Json]:
+    """The text in words that join up to it again. One that was never said takes no time."""
+    parts = pieces(segment)
+    times = placed([each for each, _ in parts], edges(segment)[0])
+    return [
+        word(space * (index == 0) + text.replace("\n", " "), *span, each.score)
+        for index, ((each, text), span) in enumerate(zip(parts, times, strict=True))
+    ]
+
+
+def from_words(words: Sequence[Json]) -> Json:
+    return {
+        "start": words[0]["start"],
+        "end": words[-1]["end"],
+        "text": "".join(each["word"] for each in words),
+        **dict.fromkeys((*MODEL_FIELDS, "no_speech_prob")),
+        "words": words,
+    }
+
+
+def save(path: Path, segments: Iterable[Json], language: str) -> None:
+    segments = list(segments)
+    result = {
+        "text": "".join(segment["text"] for segment in segments),
+        "segments": segments,
+        "language": language,
+        "ori_dict": {},
+        "regroup_history": "",
+        "nonspeech_sections": [],
+        "unfinished": -1.0,
+    }
+    path.write_bytes(msgspec.json.encode(result))
+
+
+def word_space(language: str) -> str:
+    return " " if load_language(language).spaced else ""
+
+
+def _write(job: Job, recording: str) -> None:
+    language, found = job.corpus.language, []
+    space = word_space(language)
+    for segment in job.timed(recording):
+        heard = (word(space + w.spoken, *edges(w), None) for w in segment.words if w.spoken)
+        if words := written_words(segment, space) or list(heard):
+            own = {"speaker": segment.speaker, "score": segment.score, "reason": segment.reason}
+            found.append(from_words(words) | own)
+    save(job.out / f"{file_name(recording)}.json", found, language)
