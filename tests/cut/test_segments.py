@@ -214,3 +214,18 @@ def test_words_show_whispers_probabilities_while_the_clip_keeps_its_calibrated_s
     [found] = cut(recording, alignment, transcripts, sound=None, voices=None, filters=filters)
     assert [word.score for word in found.words] == [0.2, 0.3, 0.8]
     assert (found.score, found.reason) == (0.9, "low_word_probability")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("padding", -0.1),
+        ("min_score", 90),
+        ("max_cer", np.nan),
+        ("max_duration", 0),
+        ("cer_over", ""),
+    ],
+)
+def test_a_filter_that_makes_no_sense_is_refused(name, value):
+    with pytest.raises(UsageError, match=name):
+        Filters(**{name: value})

@@ -158,3 +158,8 @@ def test_segments_share_out_every_word_and_never_overlap(tokens, unit, longest, 
             assert each.score >= 0.8 and each.text
             assert all(word.score > 0.5 for word in each.words)
             assert unit == "turn" or each.end - each.start <= longest + 1e-9
+
+
+def test_no_scrap_is_left_over_at_the_end_of_a_speech():
+    found = segments(f"{CLAUSE} <0.2> " * 11 + f"<0.5> {CLAUSE}.", "stretch")
+    assert len(found) == 2 and min(seconds(found)) > 10

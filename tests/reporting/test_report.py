@@ -125,3 +125,16 @@ def test_a_recording_that_no_transcript_fits():
     result = reported(Shelf("+hello +there", monday={"pairings": ()}))
     assert result["total"]["estimated_exact"] is None
     assert "no transcript fits" in printed(result)
+
+
+def test_a_reviewers_verdicts_are_counted():
+    class Reviewed(Shelf):
+        def segments(self, name, **options):
+            first, second, *rest = super().segments(name, **options)
+            span = {"record_span": [second.char_start, second.char_end]}
+            yield replace(first, kept=False, reason="judged_wrong")
+            yield replace(second, kept=True, reason=None, char_start=None, char_end=None, meta=span)
+            yield from rest
+
+    words = reported(Reviewed())["total"]["words"]
+    assert (words["kept"], words["edited"]) == (6, 2)

@@ -1,7 +1,9 @@
 """What a clip must be like to be kept."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
+
+from onrecord.errors import UsageError
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,3 +20,14 @@ class Filters:
     max_duration: float = 30.0  # of every unit but the turn
     max_turn_duration: float | None = None
     padding: float | None = None  # around the words; None snaps the edges into the pauses
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if isinstance(value, int | float) and not value >= 0:
+                raise UsageError(f"{name} must be 0 or more, not {value}")
+            if name in ("min_score", "min_word_probability") and (value or 0) > 1:
+                raise UsageError(f"{name} is a probability from 0 to 1, not {value}")
+            if name in ("max_duration", "max_turn_duration") and value == 0:
+                raise UsageError(f"{name} must be more than 0")
+        if self.cer_over not in ("reference", "longer"):
+            raise UsageError(f"cer_over must be 'reference' or 'longer', not {self.cer_over!r}")

@@ -54,7 +54,10 @@ class Track:
         self.turn: list[int] = np.append(turn, -1)[passed].tolist()  # of the next timed word
         self.border: list[bool] = borders.tolist()  # whether a sentence starts or ends there
         self.chosen: list[bool] = chosen.tolist()
-        self._doubt = np.append(0, np.cumsum(-np.log(words["factor"].clip(1e-9, 1)))).tolist()
+        self.doubt: list[float] = np.append(
+            0, np.cumsum(-np.log(words["factor"].clip(1e-9, 1)))
+        ).tolist()
+        self._asides = np.append(0, np.cumsum(words["factor"] > words["score"])).tolist()
         self._scores: list[float] = words["score"].tolist()
         self._opens, self._closes = _safety(words), _safety(words[::-1])[::-1]
         self.runs = self._runs(np.flatnonzero(walls | borders).tolist(), walls.tolist(), sentences)
@@ -67,13 +70,11 @@ class Track:
 
     def score(self, first: int, last: int) -> float:
         """The probability that the clip says exactly its text."""
-        return round(self.inner_score(first, last) * self._opens[first] * self._closes[last], 4)
-
-    def inner_score(self, first: int, last: int) -> float:
-        """The same if its edges were sure. It never rises as the clip grows."""
-        product = exp(self._doubt[first] - self._doubt[last])
-        # A cut can part an extra from the neighbours whose scores count it.
-        return min(product, *self._scores[first:last])
+        inside = exp(self.doubt[first] - self.doubt[last])
+        if self._asides[first] < self._asides[last]:
+            # A cut can part an extra from the neighbours whose scores count it.
+            inside = min(inside, *self._scores[first:last])
+        return round(inside * self._opens[first] * self._closes[last], 4)
 
     def _runs(self, places: list[int], walls: list[bool], sentences: np.ndarray) -> list[Piece]:
         """The longest pieces that could be one clip: one voice, and unbroken text or none."""

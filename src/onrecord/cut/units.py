@@ -1,9 +1,10 @@
 """The ways to divide a run of one speech into clips."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
-from math import inf
+from math import exp, inf, log
 
 from onrecord.cut.entries import NO_SENTENCE, PAUSE
 from onrecord.cut.filters import Filters
@@ -16,6 +17,7 @@ SHORTEST_VERBATIM = 2.0  # seconds
 LONGEST_UNRECORDED = 30 * RATE - 1
 CLEAR_PAUSE = round(0.6 * RATE)  # a longer one is no better a place to cut
 SENTENCE_END = round(0.3 * RATE)  # is worth as much as this much pause
+SHORTFALL = 2  # samples of pause given up for each that a part would be too short
 
 
 def sentences(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
@@ -102,23 +104,23 @@ def _places(piece: Piece, wanted: Callable[[int], bool]) -> list[int]:
 def _split(track: Track, piece: Piece, shortest: int, longest: int) -> Iterator[Piece]:
     """Cut at the best pauses, or between any two words, until no part is too long."""
     first, last = piece
+    passed, starts, ends = track.passed, track.start, track.end
     while track.duration(first, last) > longest:
-        best, merit = first, None
+        best = None
         for at in range(first + 1, last):
-            if not (track.chosen[at] and track.is_timed(first, at) and track.is_timed(at, last)):
+            if not (track.chosen[at] and passed[first] < passed[at] < passed[last]):
                 continue
-            head, tail = track.end[at] - track.start[first], track.end[last] - track.start[at]
-            if head > longest and merit:
+            head, tail = ends[at] - starts[first], ends[last] - starts[at]
+            if head > longest and best:
                 break
+            shortfall = max(shortest - head, min(shortest, longest // 2) - tail, 0)
             worth = min(track.gap[at], CLEAR_PAUSE) + SENTENCE_END * track.border[at]
-            fits = head >= shortest and tail >= min(shortest, PHRASE[0])
-            own = track.gap[at] >= PAUSE and min(head, tail) >= shortest // 2, fits, worth
-            if merit is None or own >= merit:
-                best, merit = at, own
-        if merit is None:  # a single word
+            merit = worth - SHORTFALL * shortfall, at
+            best = max(best or merit, merit)
+        if best is None:  # a single word
             break
-        yield first, best
-        first = best
+        yield first, best[1]
+        first = best[1]
     yield first, last
 
 
@@ -131,19 +133,22 @@ def _pack(
     Every cut has a price, which favours long clips.
     """
     shortest, longest = max((filters.min_duration or 0) * RATE, 1), _longest(filters)
+    most_doubt = -log(max(filters.min_score - 1e-4, 1e-300))
+    starts, doubt = track.start, track.doubt
     best = [(0.0, 0, False)]  # at each place: the worth so far, the last cut, whether kept since
     for index in range(1, len(places)):
         last = places[index]
-        choice = (best[-1][0] - price, index - 1, False)
-        for origin in range(index - 1, -1, -1) if track.sentence[last - 1] != NO_SENTENCE else ():
-            first = places[origin]
-            duration = track.duration(first, last)
-            if duration > longest or round(track.inner_score(first, last), 4) < filters.min_score:
-                break
+        end, choice = track.end[last], (best[-1][0] - price, index - 1, False)
+        origins = range(index) if track.sentence[last - 1] != NO_SENTENCE else ()
+        reach = bisect_left(origins, end - longest, key=lambda origin: starts[places[origin]])
+        for origin in origins[reach:]:
+            first, before = places[origin], best[origin][0] - price
+            duration, unsure = end - starts[first], doubt[last] - doubt[first]
+            if unsure > most_doubt or before + duration * exp(-2 * unsure) <= choice[0]:
+                continue  # it cannot win, even if its edges are sure
             score, written = track.score(first, last), track.sentence[first] != NO_SENTENCE
             if written and duration >= shortest and score >= filters.min_score:
-                worth = duration * score**2 - price
-                choice = max(choice, (best[origin][0] + worth, origin, True))
+                choice = max(choice, (before + duration * score**2, origin, True))
         best.append(choice)
     packed, index = [], len(places) - 1
     while index:

@@ -88,10 +88,8 @@ class _Survey:
         self.total.length += recording.length
         self.paired.update(pairing.transcript for pairing in recording.pairings)
         words = np.zeros(len(CLASSES), int)
-        spans = self._spans(recording.name, alignment, audio)
-        for index, name in enumerate(alignment.transcripts):
-            own = alignment.sentences[alignment.sentences["transcript"] == index]
-            words += self.fates.add(name, own["sentence"], spans[name])
+        for name, spans in self._spans(recording.name, alignment, audio).items():
+            words += self.fates.add(name, spans)
         self._doubts(recording.name, alignment)
         return {
             "name": recording.name,
@@ -132,10 +130,10 @@ class _Survey:
             if segment.transcript is None or segment.speech is None:
                 continue
             number, speech = speeches[segment.transcript, segment.speech]
-            if segment.char_start is not None and segment.char_end is not None:
-                spans[segment.transcript].append(
-                    (number, segment.char_start, segment.char_end, kind)
-                )
+            start, end = segment.char_start, segment.char_end
+            if start is None or end is None:  # a reviewer has corrected its text
+                start, end = segment.meta["record_span"]
+            spans[segment.transcript].append((number, start, end, kind))
             if samples and kind != "duplicate":
                 seconds = samples / RATE
                 self.purity.add(segment, seconds)

@@ -1,6 +1,6 @@
 """The report as tables on a terminal."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -84,23 +84,18 @@ def _purity(report: Report) -> Iterator[Table]:
 
 
 def _recordings(report: Report) -> Iterator[Table]:
-    yield _table(
-        "Audio by recording",
-        ["recording", *AUDIO],
-        (
-            (row["name"], *(_clock(row["seconds"][name]) for name in AUDIO))
-            for row in report["recordings"]
-        ),
-    )
-    for kind in ("recording", "transcript"):
-        yield _table(
-            f"Words by {kind}",
-            [kind, *WORDS],
-            (
-                (row["name"], *(f"{row['words'][name]:,}" for name in WORDS))
-                for row in report[f"{kind}s"]
-            ),
-        )
+    yield _breakdown("Audio", "recording", report["recordings"], "seconds", _clock)
+    yield _breakdown("Words", "recording", report["recordings"], "words", "{:,}".format)
+    yield _breakdown("Words", "transcript", report["transcripts"], "words", "{:,}".format)
+
+
+def _breakdown(
+    what: str, kind: str, parts: Sequence[Report], key: str, written: Callable[[Any], str]
+) -> Table:
+    """A row for each part, and a column for each class that is not empty."""
+    names = [name for name in CLASSES if name == "kept" or any(part[key][name] for part in parts)]
+    rows = ((part["name"], *(written(part[key][name]) for name in names)) for part in parts)
+    return _table(f"{what} by {kind}", [kind, *names], rows)
 
 
 def _pairings(report: Report) -> Iterator[Table]:
@@ -167,6 +162,7 @@ def _table(
         box=box.SIMPLE_HEAD,
         min_width=len(title),
         collapse_padding=True,
+        pad_edge=False,
     )
     for index, heading in enumerate(headings):
         heading = HEADINGS.get(heading, heading)

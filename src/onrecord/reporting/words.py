@@ -23,13 +23,11 @@ class Fates:
         self._corpus = corpus
         self._classes: dict[str, np.ndarray] = {}
 
-    def add(self, transcript: str, sentences: np.ndarray, spans: Iterable[Span]) -> np.ndarray:
-        """Take in one recording's sentences and segments. Returns its words in each class."""
+    def add(self, transcript: str, spans: Iterable[Span]) -> np.ndarray:
+        """Take in one recording's segments. Returns its words in each class."""
         script = self._corpus.script(transcript)
         places = speech_of_words(script).astype(np.int64) << 32 | script.words["char_start"]
         classes = np.full(len(places), _ABSENT, np.uint8)
-        # A placed word that no segment claims was replaced by a reviewer's correction.
-        classes[np.isin(script.words["sentence"], sentences)] = CLASSES.index("edited")
         for speech, start, end, name in spans:
             first, last = places.searchsorted([speech << 32 | start, speech << 32 | end])
             classes[first:last] = CLASSES.index(name)
