@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ LETTER_SECONDS = 0.07  # for untimed words with no timed neighbour on one side
 LATEST_SECONDS = 1e7
 
 _FIRST_SEGMENT = re.compile(r'\A\s*(?P<bare>\[)\s*|"segments"\s*:\s*\[\s*')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _MODEL_FIELDS = {"words", "tokens", "seek", "avg_logprob", "no_speech_prob"}
 _NOT_SPEECH = re.compile(r"<(?!unk>).*>|\[(?!unk\]).*\]|!sil|@", re.IGNORECASE)
 _CHARACTER = regex.compile(r"\W*(?:[\p{Latin}\d]+|\X)\W*")
@@ -35,10 +37,11 @@ def is_recognised(path: Path) -> bool:
     try:
         raw = path.read_bytes()
         text = raw.decode(json.detect_encoding(raw), "replace")
-        if not (found := _FIRST_SEGMENT.search(text)):
+        lists = filter(_is_outermost, islice(_FIRST_SEGMENT.finditer(text), 4))
+        if not (found := next(lists, None)):
             return False
         if text.startswith("]", found.end()):
-            return not found["bare"] and '"speeches"' not in text
+            return not found["bare"]
         first, _ = json.JSONDecoder().raw_decode(text, found.end())
     except (OSError, ValueError, RecursionError):
         return False
@@ -48,6 +51,11 @@ def is_recognised(path: Path) -> bool:
     if found["bare"]:
         return modelled and (timed or isinstance(first.get("words"), list))
     return timed or modelled
+
+
+def _is_outermost(found: re.Match[str]) -> bool:
+    before = _STRING.sub("", found.string[: found.start()])
+    return before.count("{") - before.count("}") <= 1
 
 
 def read_recognised(path: Path, language: Language) -> Heard:
@@ -82,6 +90,8 @@ def heard_from(
     folded = list(map(language.fold, printed))
     kept = [n for n, word in enumerate(folded) if word]
     first, last = first[kept], last[kept]
+    stray = 1 + np.flatnonzero((first[1:-1] > first[2:]) & (first[:-2] <= first[2:]))
+    first[stray] = np.minimum(last[stray - 1], first[stray + 1] - SHORTEST_WORD).clip(0)
     room = np.arange(len(kept)) * SHORTEST_WORD
     first = np.maximum.accumulate(first - room) + room
     last = np.maximum(last, first + SHORTEST_WORD)

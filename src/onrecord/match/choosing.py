@@ -9,7 +9,7 @@ from onrecord.match.fitting import NAT, SAME
 from onrecord.match.sides import Said, Written
 
 # Costs, in the points that placements score.
-SKIP = 14  # to pass over pieces; it grows with their number, up to a jump
+SKIP = 12  # to pass over pieces; it grows with their number, up to a jump
 JUMP = 44  # to go anywhere else in the record
 MID_SENTENCE = 30  # more, for each end of a jump that is inside a sentence
 MID_SPEECH = 6
@@ -100,7 +100,7 @@ def _best_path(
             overlap = that.end - this.start
             seen += overlap <= 0
             before -= 1
-            if totals[other] <= total or overlap > MOST_OVERLAP:
+            if totals[other] < total or overlap > MOST_OVERLAP:
                 continue
             if 2 * overlap >= min(this.end - this.start, that.end - that.start):
                 continue
@@ -116,7 +116,7 @@ def _best_path(
             same_speech = pieces[that.piece].speech == pieces[this.piece].speech
             if left >= 0 and right >= 0 and (left == right) != same_speech:
                 cost += WRONG_VOICE
-            if totals[other] - cost > total:
+            if totals[other] - cost >= total:  # of equal formulas, the later is the one skipped
                 total, source = totals[other] - cost, other
         totals[n], previous[n] = total + this.score + pieces[this.piece].preferred, source
         leaders[n] = n
@@ -137,8 +137,9 @@ def _step_cost(source: int, target: int, pieces: np.ndarray) -> int:
         return 0
     after, before = pieces[min(source + 1, len(pieces) - 1)], pieces[max(target - 1, 0)]
     cost = JUMP + OTHER_SCRIPT * (left.script != right.script)
-    cost += MID_SPEECH * ((after.speech == left.speech) + (before.speech == right.speech))
+    mid_speech = (after.speech == left.speech) + (before.speech == right.speech)
+    cost += MID_SPEECH * mid_speech
     cost += MID_SENTENCE * ((after.sentence == left.sentence) + (before.sentence == right.sentence))
     if left.script == right.script and target > source:
-        return min(cost, SKIP + int(6 * math.log2(target - source - 1)))
+        return min(cost, SKIP + mid_speech + int(6 * math.log2(target - source - 1)))
     return cost

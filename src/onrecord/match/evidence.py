@@ -12,7 +12,7 @@ PART = 0.2  # of a recording; a script with this much is judged on what the othe
 
 FEWEST_LETTERS = 60
 FEWEST_IN_A_CLIP = 15  # when they are all that a short recording says
-DIFFERING = 0.25  # counts against a share, for each letter where both go on but differently
+DIFFERING = 0.4  # counts against a share, for each letter where both go on but differently
 PATCH = 6  # letters against it for each jump, for each doubling of the script over the recording
 GRAM = 12  # letters
 
@@ -38,7 +38,7 @@ def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreeme
     patchwork = jumps * PATCH * max(np.log2((last - first) / heard), 0)
     if agreed.sum() >= PART * heard:
         heard = max(heard - np.sum(others["end"] - others["start"]), 1)
-    against = DIFFERING * differing.sum()
+    against = DIFFERING * differing[1:][np.diff(starts) > 0].sum()
     of_heard = (np.sum(agreed + novel) / 2 - against - patchwork) / heard
     of_written = (novel.sum() - against) / novelty[-1]
     if novel.sum() < FEWEST_LETTERS:
@@ -46,7 +46,8 @@ def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreeme
         return bool(of_heard >= FAIR_SHARE and (clip or of_written >= FAIR_SHARE))
     totals = np.cumsum(novel - differing)
     run = np.max(totals - np.minimum.accumulate(totals - novel))
-    return bool(max(of_heard, of_written, 0) / FAIR_SHARE + run / LONG_RUN >= 1)
+    smaller, larger = sorted([max(of_heard, 0), max(of_written, 0)])
+    return bool((larger + smaller / 4) / FAIR_SHARE + run / LONG_RUN >= 1)
 
 
 def _novelty(codes: np.ndarray) -> np.ndarray:

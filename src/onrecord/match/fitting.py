@@ -116,6 +116,8 @@ def _fit(
                 across[j] = gap = max(left + GAP_OPENS, gap + UNWRITTEN)
                 here[j] = left = max(cell, skip, fresh, gap)
 
+        if row == 0:  # the band lies outside the recording
+            continue
         placed = placements[n]
         placed.score, placed.end = score, low + row + column - 1
         placed.low = placed.high = low + column - 1

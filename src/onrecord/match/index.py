@@ -18,6 +18,7 @@ DENSE_GRAMS = 4_000_000  # a larger index keeps every second gram, then every fo
 WIDEST_STRIDE = 16
 FEWEST_GRAMS = 128  # no transcript is thinned below this
 COMMONEST = 24  # a gram that the index holds more often says nothing
+TINY_INDEX, COMMONEST_IN_TINY = 20_000, 200  # grams; such an index may hold nothing but formulas
 
 REACH = 300  # letters between two grams of a chain
 BLOCK = 32  # heard letters that transcripts compete for as one
@@ -87,7 +88,8 @@ def _chains(codes: np.ndarray, table: np.ndarray, size: int, edges: np.ndarray) 
     """Find runs of shared grams: rows of transcripts, heard starts, heard ends and weights."""
     if not len(table):
         return np.empty((4, 0), np.int64)
-    heard, written, _ = look_up(table, np.sort(grams(codes, size)), COMMONEST)
+    commonest = COMMONEST if len(table) > TINY_INDEX else COMMONEST_IN_TINY
+    heard, written, _ = look_up(table, np.sort(grams(codes, size)), commonest)
     owners = np.searchsorted(edges, written, "right") - 1
     by_time = np.argsort(owners << 32 | heard, kind="stable")
     owners, heard, written = owners[by_time], heard[by_time], written[by_time]
