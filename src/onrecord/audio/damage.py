@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from onrecord.audio.headers import Surplus
+
 LISTED = 5  # places that are named, of each kind
 SAME_PLACE = 1.0  # seconds within which faults count as one
 
@@ -14,7 +16,7 @@ class Damage:
     claimed: float = 0  # by the header
     leeway: float = 1  # by which a sound header may be out
     cut_short: bool = False
-    outran_header: bool = False
+    surplus: Surplus | None = None
     unreadable: list[float] = field(default_factory=list)
     gaps: list[float] = field(default_factory=list)
     missing: float = 0
@@ -43,8 +45,8 @@ class Damage:
                 f"The audio lasts {_clock(self.length)}, {self.claimed - self.length:.1f} s less "
                 "than the header implies: the file is incomplete, or its header is wrong."
             )
-        if self.outran_header:
-            said.append("The audio goes on past the end that the header gives, and was all read.")
+        if self.surplus:
+            said.append(self.surplus.value)
         return tuple(said)
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-MEMORY = 0.8  # share of the evidence that is carried from one block to the next
-OPPOSED = -0.5  # correlation below which a channel is taken to be wired backwards
+PART = 16_384  # samples for which the wiring is decided, at most
+OPPOSED = 0.5  # correlation beyond which two channels are taken to carry one signal
 DEAD = 1e-4  # power, relative to the strongest channel, below which a channel is left out
 FADE = 512  # samples over which the mix changes
 
@@ -15,26 +15,32 @@ class Downmix:
     """
 
     def __init__(self, channels: int) -> None:
-        self.covariance = np.zeros((channels, channels))
+        self.signs = np.ones(channels)
         self.weights: np.ndarray | None = None
 
     def __call__(self, block: np.ndarray) -> np.ndarray:
         """(samples, channels) to (samples,)."""
         if block.shape[1] == 1:
             return block[:, 0]
-        centred = block[::7] - block[::7].mean(axis=0)
-        self.covariance = MEMORY * self.covariance + centred.T @ centred
-        earlier, self.weights = self.weights, self._weigh()
-        mono = block @ self.weights
+        return np.concatenate([*map(self._mix, np.array_split(block, len(block) // PART + 1))])
+
+    def _mix(self, part: np.ndarray) -> np.ndarray:
+        earlier, self.weights = self.weights, self._weigh(part)
+        mono = part @ self.weights
         if earlier is not None and (earlier != self.weights).any():
-            head = block[:FADE]
+            head = part[:FADE]
             mono[:FADE] += head @ (earlier - self.weights) * np.linspace(1, 0, len(head))
         return mono
 
-    def _weigh(self) -> np.ndarray:
-        power = self.covariance.diagonal()
+    def _weigh(self, part: np.ndarray) -> np.ndarray:
+        some = part[::7].T.astype(float, order="C")
+        some -= some.mean(axis=1, keepdims=True)
+        covariance = some @ some.T
+        power = covariance.diagonal()
         strongest = power.argmax()
         live = power >= DEAD * power[strongest]
-        opposed = self.covariance[strongest] < OPPOSED * np.sqrt(power * power[strongest])
-        signs = np.where(opposed, -1, 1)
-        return (live * signs * signs[live.argmax()] / live.sum()).astype(np.float32)
+        shared = covariance[strongest]
+        clear = np.abs(shared) > OPPOSED * np.sqrt(power * power[strongest])
+        signs = np.where(clear, np.sign(shared) * self.signs[strongest], self.signs)
+        self.signs = signs * signs[0]
+        return (live * self.signs / live.sum()).astype(np.float32)

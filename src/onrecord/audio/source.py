@@ -10,12 +10,13 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition
 
 from onrecord.audio.damage import Damage
-from onrecord.audio.headers import is_cut_short, outruns_header
+from onrecord.audio.headers import Surplus, is_cut_short, surplus
 from onrecord.errors import BadInput
 
 MAX_HOURS = 100
 GAP = 0.1  # seconds; timestamps that are out by less are only jitter
-LEEWAY = {"flac": 0.01, "aac": math.inf}  # FLAC counts its samples; raw AAC states no length
+# FLAC counts its samples. The length of raw AAC, and often of MP3, is a guess from the bit rate.
+LEEWAY = {"flac": 0.01, "aac": math.inf, "mp3": math.inf}
 TAGS = (b"ID3", b"TAG", b"APETAGEX")  # found inside MP3 files that were joined
 RETRIES = 1000  # failures in a row to read a packet, after which the rest is given up
 
@@ -25,8 +26,9 @@ def frames(source: Path, damage: Damage) -> Iterator[av.AudioFrame]:
     _check_length(source)
     with _open(source) as (container, stream):
         damage.claimed = _claimed(container, stream) or 0
-        damage.leeway = LEEWAY.get(container.format.name, damage.leeway)
-        damage.cut_short, damage.outran_header = is_cut_short(source), outruns_header(source)
+        kind = container.format.name
+        damage.leeway = LEEWAY.get(kind, damage.leeway)
+        damage.cut_short, damage.surplus = is_cut_short(source, kind), surplus(source)
         tick = float(stream.time_base or 0)
         expected = None
         for packet in _packets(container, stream, damage):
@@ -62,7 +64,7 @@ def _open(source: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
             if not file.peek(1):
                 raise BadInput(source, "the file is empty")
             options = {"protocol_whitelist": "none"}
-            if outruns_header(source):
+            if surplus(source) is Surplus.SAMPLES:
                 options["ignore_length"] = "1"
             container = av.open(file, "r", container_options=options, metadata_errors="replace")
         except av.FFmpegError as error:

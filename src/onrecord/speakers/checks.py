@@ -9,7 +9,7 @@ from onrecord.speakers.evidence import CLEAR, SAME, likeness, seconds
 
 LEAST_SECONDS = 0.8  # of a speech that is judged
 KNOWN_SECONDS = 3  # of the speeches that it is judged by
-CAUTION = 1.0  # standard errors by which a likeness must clear its threshold
+UNEXPLAINED = 2  # standard errors by which a voice must miss its name if it fits no other
 MARGIN = 0.15  # by which a recognised voice must lead the next
 MEANINGFUL = 0.7  # share of other people whom the named one beats, on average; 0.5 is chance
 ENOUGH_TO_TELL = 10  # speeches
@@ -41,13 +41,15 @@ def check(
     if not _meaningful(own, others, here):
         return None
     for _ in range(2):  # a misnamed speech blurs its pool, and with it the verdicts on the others
-        trusted = ~((own + CAUTION * error < SAME) & (_clear(others, errors) >= 0))
+        trusted = ~((own + error < SAME) & (_clear(others, errors) >= 0))
         own, error, others, errors = _judge(rows, who, trusted)
     likelier = _clear(others, errors)
     fits = (own >= SAME) | (own + error >= SAME) & (own > others.max(axis=1))
     # A voice that fits nobody may only have had a bad day, unless its name has a sound one today.
     sound_today = np.isin(who, who[:here][fits[:here]])
-    doubted = (own + CAUTION * error < SAME) & ((likelier >= 0) | sound_today)
+    doubted = np.where(
+        likelier >= 0, own + error < SAME, sound_today & (own + UNEXPLAINED * error < SAME)
+    )
     verdicts = [
         (False, str(people[other]) if other >= 0 else None) if doubt else (fit or None, None)
         for fit, doubt, other in zip(fits[:here].tolist(), doubted, likelier, strict=False)
@@ -84,7 +86,7 @@ def _clear(alike: np.ndarray, errors: np.ndarray) -> np.ndarray:
     each, best = np.arange(len(alike)), alike.argmax(axis=1)
     top = alike[each, best]
     alone = (alike > top[:, None] - MARGIN).sum(axis=1) == 1
-    return np.where(alone & (top - CAUTION * errors[each, best] >= CLEAR), best, -1)
+    return np.where(alone & (top - errors[each, best] >= CLEAR), best, -1)
 
 
 def _meaningful(own: np.ndarray, others: np.ndarray, here: int) -> bool:

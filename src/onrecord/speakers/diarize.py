@@ -5,20 +5,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from onrecord.speakers.evidence import KINSHIP, SAME, likeness, seconds, voice
+from onrecord.speakers.evidence import KINSHIP, SAME, likeness, seconds, unsteadiness, voice
 from onrecord.speakers.pieces import PAUSE, Piece
 
 OPEN = -1  # the claim on a piece that no trusted name covers
+SPLIT = 0.8  # a stretch is halved below this likeness; halves of one voice soon join again
+JOIN = 0.6  # a stretch joins a voice above this likeness
 FOUNDING_SECONDS = 3  # less speech cannot establish a new voice
 WINDOW = 40  # pieces searched for a change of voice at a time
 
-# Costs, on a scale where a second of speech favours its own voice over another by about 0.3.
+# Costs, on a scale where a second of speech favours its own voice over another by about 0.2.
 INSIDE_SENTENCE = 0.9
-BETWEEN_SENTENCES = 0.3
+BETWEEN_SENTENCES = 0.15
 MID_FLOW = 0.25  # in unrecorded speech
 AT_PAUSE = 0.12
-AT_RECORD_EDGE = 0.06  # where a speech starts or stops
-AGAINST_RECORD = 0.08  # for each second
+AT_RECORD_EDGE = 0.03  # where a speech starts or stops
+AGAINST_RECORD = 0.05  # for each second
 STRANGER = 0.03  # for each second that is given to no known voice
 
 
@@ -34,11 +36,14 @@ def diarize(
     np.add.at(pools, claims[claims != OPEN], rows[claims != OPEN])
     stretches = [rows[a:b].sum(axis=0) for a, b in _open_stretches(pieces, rows, claims, costs)]
     pools = _gather(pools, stretches)
-    path = _likeliest_path(rows, pools, claims, costs)
+    speeches = [piece.speech for piece in pieces]
+    opens = np.array([True, *(a != b for a, b in pairwise(speeches))])
+    loyalty = AGAINST_RECORD * seconds(rows) + opens * 2 * AT_RECORD_EDGE
+    caution = unsteadiness(rows)
+    path = _likeliest_path(rows, pools, claims, costs * caution, loyalty * caution)
     # Strangers are not one person: each run of them is a voice of its own.
     strange = path == len(pools)
-    speeches = [piece.speech for piece in pieces]
-    fresh = np.array([True, *(a != b for a, b in pairwise(speeches))]) | ~np.roll(strange, 1)
+    fresh = opens | ~np.roll(strange, 1)
     path[strange] += np.cumsum(fresh & strange)[strange] - 1
     pools = np.zeros((path.max() + 1, rows.shape[1]), rows.dtype)
     np.add.at(pools, path, rows)
@@ -79,9 +84,6 @@ def _open_stretches(
         yield first, last
 
 
-SPLIT = 0.8
-
-
 def _gather(pools: np.ndarray, stretches: list[np.ndarray]) -> np.ndarray:
     """Longest first, each stretch joins the voice that it resembles or founds a new one."""
     for stretch in sorted(stretches, key=lambda row: -seconds(row)):
@@ -93,11 +95,8 @@ def _gather(pools: np.ndarray, stretches: list[np.ndarray]) -> np.ndarray:
     return pools
 
 
-JOIN = 0.6
-
-
 def _likeliest_path(
-    rows: np.ndarray, pools: np.ndarray, claims: np.ndarray, costs: np.ndarray
+    rows: np.ndarray, pools: np.ndarray, claims: np.ndarray, costs: np.ndarray, loyalty: np.ndarray
 ) -> np.ndarray:
     """Viterbi over the known voices and, last, a stranger with the most average of voices."""
     voices = np.vstack([voice(pools), np.zeros(rows.shape[1] - 2, rows.dtype)])
@@ -112,7 +111,7 @@ def _likeliest_path(
         stayed[i] = scores >= changed
         scores = np.maximum(scores, changed) + voices @ row[:-2] - seconds(row) * rates
         if claim != OPEN:
-            scores[claim] += AGAINST_RECORD * seconds(row) + 2 * AT_RECORD_EDGE
+            scores[claim] += loyalty[i]
     path = np.empty(len(rows), int)
     state = scores.argmax()
     for i in reversed(range(len(rows))):

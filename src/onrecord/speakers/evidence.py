@@ -17,6 +17,7 @@ from onrecord.speakers.space import Space
 SAME = 0.5  # a likeness above this suggests one voice
 CLEAR = 0.65  # and one above this is enough to name it
 KINSHIP = 0.08  # what all voices share; without it, a lone speaker's moods would be strangers
+FREEDOM = 80  # independent directions in which chance moves a voice
 FULL_SECONDS = 20  # a longer speech says no more about a person, only about that day
 BATCH = 1024  # pieces
 
@@ -85,13 +86,13 @@ def likeness(
         shared = (voice(a) * voice(b)).sum(axis=-1)
     else:
         shared, length_a, chance_a = voice(a) @ voice(b).T, length_a[:, None], chance_a[:, None]
-    variance = (chance_a + chance_b + chance_a * chance_b) / freedom(a)
-    return (shared + KINSHIP) / np.sqrt(length_a * length_b), np.sqrt(variance)
+    variance = (chance_a + chance_b + chance_a * chance_b) / FREEDOM
+    return (shared + KINSHIP) / np.sqrt(length_a * length_b), np.sqrt(variance) * unsteadiness(a)
 
 
-def freedom(rows: np.ndarray) -> float:
-    """In how many independent directions chance moves a voice."""
-    return min(rows.shape[-1], 200) / 2.5
+def unsteadiness(rows: np.ndarray) -> float:
+    """How much further chance moves a likeness in the few dimensions of a small corpus."""
+    return max(200 / rows.shape[-1], 1) ** 0.5
 
 
 def _spread(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ FRAMES_A_CLASS = 4000  # at least, so a small corpus has fewer classes
 ROUNDS = 12
 BATCH = 100  # speeches
 RELEVANCE = 2  # frames
-SHRINKAGE = 0.5  # of the covariance within speeches, toward a sphere
+SHRINKAGE = 0.5  # of the covariance within speeches toward a sphere; more if there are few
 SIGNAL = 0.3  # the usual share of a voice in a second's departures, against the chance of its words
 
 
@@ -85,7 +85,9 @@ def learn_space(speeches: Sequence[Sequence[np.ndarray]]) -> Space:
         total += _scatter(rows)
     total -= np.outer(overall, overall) / duration
     sphere = np.eye(size) * (np.trace(within) + 1e-3 * np.trace(total) + 1e-6) / size
-    within = (1 - SHRINKAGE) * within + SHRINKAGE * sphere
+    examples = sum(len(speech) - 1 for speech in speeches)
+    shrinkage = max(SHRINKAGE, 1 - examples / (examples + 2 * size))
+    within = (1 - shrinkage) * within + shrinkage * sphere
     _, axes = eigh(total, within, subset_by_index=(max(size - DIMENSIONS, 0), size - 1))
     return Space(mixture, (overall / duration).astype(np.float32), axes.astype(np.float32))
 
