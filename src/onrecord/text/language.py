@@ -130,17 +130,23 @@ class Language:
         return table
 
 
-@cache
 def load_language(code: str, file: Path | None = None) -> Language:
     """The language with this ISO 639 code. `file` adds a user's own rules to the built-in ones."""
     code = _standard(code)
-    description = describe(code, file and Path(file))
+    if file is None:
+        return _built_in(code)
     try:
-        return Language(code, description)
+        return _restore(code, msgspec.json.encode(describe(code, Path(file))))
     except (ValueError, re.error, regex.error) as error:
         raise BadInput(file, f"not a language file: {error}") from error
 
 
+@cache
+def _built_in(code: str) -> Language:
+    return _restore(code, msgspec.json.encode(describe(code, None)))
+
+
+@cache
 def _standard(code: str) -> str:
     import langcodes
 

@@ -1,7 +1,7 @@
 """A transcript becomes a script: its sentences, its words and their readings."""
 
 from collections.abc import Sequence
-from itertools import accumulate, compress, count
+from itertools import accumulate, compress, count, pairwise
 
 import numpy as np
 
@@ -47,13 +47,13 @@ def script(transcript: Transcript, language: Language) -> Script:
             numbers += _number(parts, {first for first, _ in cuts}, forms)
             starts += map(start.__add__, edges[0:-1:2])
             ends += map(start.__add__, edges[1::2])
-            first = left = 0
-            for last, right in [*cuts, (len(parts) // 2, len(text))]:
-                sentence = text[left:right]
-                span = right - len(sentence.lstrip(_OUTER)), left + len(sentence.rstrip(_OUTER))
-                sentences.append((index, start + span[0], start + span[1]))
-                lengths.append(last - first)
-                first, left = last, right
+            for (first, left), (last, right) in pairwise(
+                [(0, 0), *cuts, (len(parts) // 2, len(text))]
+            ):
+                if last > first:
+                    left, right = _trim(text, left, edges[2 * first], edges[2 * last - 1], right)
+                    sentences.append((index, start + left, start + right))
+                    lengths.append(last - first)
 
     words = np.empty(len(numbers), WRITTEN)
     words["char_start"], words["char_end"], words["form"] = starts, ends, numbers
@@ -81,6 +81,13 @@ def _stretches(speech: Speech) -> list[tuple[int, int]]:
     if speech.text[reached:].strip():
         stretches.append((reached, len(speech.text)))
     return stretches
+
+
+def _trim(text: str, left: int, words_start: int, words_end: int, right: int) -> tuple[int, int]:
+    """A sentence keeps the punctuation on its own lines, and no outer space."""
+    opening = text[left:words_start].rpartition("\n")[2].lstrip(_OUTER)
+    closing = text[words_end:right].partition("\n")[0].rstrip(_OUTER)
+    return words_start - len(opening), words_end + len(closing)
 
 
 def _number(parts: Sequence[str], firsts: set[int], forms: _Forms) -> list[int]:

@@ -12,7 +12,7 @@ _MAY_END = regex.compile(rf"[{_STOPS})\]\n\r\v\f\x85\u2028\u2029]")
 _LINE = regex.compile(r"[\n\r\v\f\x85\u2028\u2029]")
 _CLOSERS = r"[\p{Pe}\p{Pf}\p{Pi}\"']"
 # French sets a space before its closing quote.
-_END = regex.compile(rf"([{_STOPS}](?:\s?[{_STOPS}])*)(?:{_CLOSERS}|\s»(?=\s)|/)*")
+_END = regex.compile(rf"([{_STOPS}](?:[{_STOPS}]|\s[{_STOPS}]+(?=\s))*)(?:{_CLOSERS}|\s»(?=\s)|/)*")
 _WIDE_END = regex.compile(r"[。？！｡][。？！｡\p{Pe}\p{Pf}]*")
 # Not "(a)" or "(12)", which number what follows.
 _REMARK = regex.compile(rf"[\s\ufeff]*[(\[][^()\[\]\n]{{3,400}}[)\]](?![,;:])[{_STOPS}]?")
@@ -70,7 +70,7 @@ def _at_stop(
         return None
     if end[1] in ("...", "…") and not following[0].isupper():
         return None
-    lacks_space = len(word) > 3 and word.islower() and following.istitle()
+    lacks_space = following.istitle() and (gap != "." or (len(word) > 3 and word.islower()))
     if not lacks_space and not any(map(str.isspace, gap)):
         return None
     if end[0] == "." and end.start() == 0:
@@ -100,7 +100,7 @@ def _dot_continues(
         return True
     if language.starters.fullmatch(following):
         return False
-    if not key and _INITIALS.fullmatch(word):
+    if (not key or "." in word) and _INITIALS.fullmatch(word):
         return True
     window = language.tidy(window)
     return any(pattern.search(window) for pattern in language.no_break)

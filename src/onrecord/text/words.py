@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 import regex
 
-_UNIT = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+UNIT = rf"[[{_UNSPACED}]&&[\p{{L}}\p{{Nl}}]]\p{{M}}*"  # a word, where there are no spaces
 _GAP = r"[ \xa0\u2009\u202f]"  # may group digits, or stand between a number and its sign
 _SIGN = r"[\p{Sc}%‰°]"
 _NUMBER = rf"(?:\d{{1,3}}(?:{_GAP}\d{{3}})+(?!\d|[.,:/]\d\d\d)|\d+)(?:[.,:/]\d+)*"
@@ -16,7 +17,7 @@ def word_pattern(joined: Sequence[str], signs: Collection[str], spaced: bool) ->
 
     `joined` are phrases that count as one word, and `signs` are words when they stand alone.
     """
-    other = "" if spaced else f"--[{_UNIT}]"
+    other = "" if spaced else f"--[{_UNSPACED}]"
     first = rf"[[\p{{L}}\p{{N}}]{other}]"
     rest = rf"[[\p{{L}}\p{{N}}\p{{M}}\xad\u200c\u200d\u2060]{other}]"
     link = (
@@ -34,7 +35,7 @@ def word_pattern(joined: Sequence[str], signs: Collection[str], spaced: bool) ->
         first + tail,
     ]
     if not spaced:
-        shapes = [rf"[[{_UNIT}]&&[\p{{L}}\p{{Nl}}]]\p{{M}}*", *shapes]
+        shapes = [UNIT, *shapes]
     if signs:
         shapes.append(rf"[{''.join(map(regex.escape, sorted(signs)))}](?::\p{{Ll}}+)?")
     return regex.compile(f"({'|'.join(shapes)})", regex.V1)
