@@ -132,7 +132,7 @@ def strangers(name: str, scratch: Path) -> Row:
     own, kept, heard = own_records(name), 0, 0
     for path in sorted(inputs.glob("*.ctm")):
         others = [record for record in inputs.glob("*.jsonl") if record.name not in own[path.stem]]
-        corpus = onrecord.build([path, *sorted(others)], scratch / path.stem, language=language)
+        corpus = onrecord.build([path, *sorted(others)], scratch / path.stem, language=language, quiet=True)
         recognised = words.read_ctm(path)
         kept += _inside(recognised, corpus.segments())
         heard += len(recognised.words)

@@ -19,7 +19,7 @@ def match(heard: Recognised, record: Record) -> list[Span]:
     spans, at, whole = [], 0, range(len(record.words))
     for segment in _segments(heard):
         said, size = text(heard.words, segment), len(segment)
-        near = nsmallest(SPEECHES, record.turns, lambda turn: max(turn.start - at, at - turn.stop))
+        near = _nearest(record.turns, at)
         searches = [(turn, min(max(at, turn.start), turn.stop), GOOD) for turn in near]
         for within, start, limit in [*searches, (whole, at, GOOD), (whole, 0, FALLBACK_GOOD)]:
             regions = _coarse(said, size, record.words, within, start)
@@ -30,6 +30,10 @@ def match(heard: Recognised, record: Record) -> list[Span]:
                 at = written.stop
                 break
     return spans
+
+
+def _nearest(turns: list[range], at: int) -> list[range]:
+    return nsmallest(SPEECHES, turns, lambda turn: max(turn.start - at, at - turn.stop))
 
 
 def _segments(heard: Recognised) -> Iterator[range]:

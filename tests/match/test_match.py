@@ -83,6 +83,11 @@ def test_another_days_record_does_not_fit(debate):
     assert sum(passage.last - passage.first for passage in both.passages) == len(monday.words)
 
 
+def test_long_formula_read_on_both_days_is_not_enough():
+    formula = sentences(18, 23)
+    assert locate(formula + sentences(1000, 24), formula + sentences(25, 25)) == {}
+
+
 @pytest.mark.parametrize("times", [1, 20])
 def test_words_invented_over_music_are_no_evidence(times):
     starts = np.arange(2 * times) * 15 * RATE

@@ -6,7 +6,7 @@ from onrecord.match.letters import grams, occurrences, positions
 from onrecord.match.sides import Said, Written
 
 # A pair needs a long run, or a fair share of the recording or the script, or some of both.
-LONG_RUN = 2500  # letters, some three minutes: longer than an opening formula with its agenda
+LONG_RUN = 3000  # letters, some four minutes; a chair can read out half as much on two days
 FAIR_SHARE = 0.6
 PART = 0.2  # of a recording; a script with this much is judged on what the others leave
 
@@ -47,7 +47,7 @@ def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreeme
     totals = np.cumsum(novel - differing)
     run = np.max(totals - np.minimum.accumulate(totals - novel))
     smaller, larger = sorted([max(of_heard, 0), max(of_written, 0)])
-    return bool((larger + smaller / 4) / FAIR_SHARE + run / LONG_RUN >= 1)
+    return bool(np.hypot((larger + smaller / 4) / FAIR_SHARE, run / LONG_RUN) >= 1)
 
 
 def _novelty(codes: np.ndarray) -> np.ndarray:

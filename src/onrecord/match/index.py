@@ -38,7 +38,7 @@ class Index:
 
 def build_index(scripts: Iterable[Script]) -> Index:
     names, edges, samples, short = [], [0], [], [np.empty(0, np.uint64)]
-    stride, held = 1, 0
+    stride, held, short_letters = 1, 0, 0
     for script in scripts:
         codes, offset = spell_script(script).codes, np.uint64(edges[-1])
         names.append(script.name)
@@ -46,7 +46,10 @@ def build_index(scripts: Iterable[Script]) -> Index:
         if edges[-1] > POSITION:
             raise OnrecordError("the transcripts hold over four billion letters: split the corpus")
         if len(codes) <= SHORT_TRANSCRIPT:
+            short_letters += len(codes)
             short.append(grams(codes, SHORT_GRAM) + offset)
+        if short_letters > DENSE_GRAMS:  # among so many, no short gram is rare
+            del short[1:]
         samples.append(_thin(grams(codes, GRAM), stride) + offset)
         held += len(samples[-1])
         while held > DENSE_GRAMS and stride < WIDEST_STRIDE:
