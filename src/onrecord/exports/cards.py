@@ -11,12 +11,12 @@ import msgspec
 import yaml
 
 from onrecord.data.segment import Segment
-from onrecord.exports.facts import fact, person
+from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
 from onrecord.exports.names import file_name, markdown
+from onrecord.exports.splits import SPLITS, Splitter
 from onrecord.exports.words import edges
 
-SPLITS = ("train", "test")
 SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class Tally:
     """Counts of the clips written, by split and in all."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.total = job, Count()
+        self.job, self.total, self.splitter = job, Count(), Splitter(job)
         self.dates: set[str] = set()
         self.languages: set[str] = set()
         self._splits: dict[str, Count] = defaultdict(Count)
@@ -47,7 +47,8 @@ class Tally:
 
     def add(self, segment: Segment) -> str:
         """Count a clip, and return its split."""
-        split, speaker, (start, end) = self.job.split(segment), person(segment), edges(segment)
+        split, speaker = self.splitter.split(segment), self.splitter.person(segment)
+        start, end = edges(segment)
         for count in (self.total, self._splits[split]):
             count.clips += 1
             count.seconds += end - start

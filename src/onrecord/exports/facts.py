@@ -5,8 +5,6 @@ from typing import Any
 
 import msgspec
 
-from onrecord.data.segment import Segment
-
 SYNONYMS = {
     "party": ("speaker_party",),
     "gender": ("speaker_gender", "sex"),
@@ -33,8 +31,3 @@ def gender(meta: Mapping[str, Any]) -> str | None:
     """`m`, `f`, or None for anything else."""
     known = {"m": "m", "male": "m", "man": "m", "f": "f", "female": "f", "woman": "f"}
     return known.get((fact(meta, "gender") or "").lower())
-
-
-def person(segment: Segment) -> str | None:
-    """The same for every spelling of a speaker's name; None for a role or an unknown speaker."""
-    return segment.speaker

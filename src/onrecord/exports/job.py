@@ -4,18 +4,17 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
 from onrecord.cut.filters import Filters
 from onrecord.data.segment import Segment
-from onrecord.exports.facts import person
 
 if TYPE_CHECKING:
     from onrecord.corpus import Corpus
     from onrecord.pipeline.workers import Workers
+    from onrecord.text.language import Language
 
 T = TypeVar("T")
 Work = Callable[["Job", str], Iterable[T]]
@@ -57,15 +56,11 @@ class Job:
         """The text to train on."""
         return " ".join((segment.spoken if self.text == "spoken" else segment.text).split())
 
-    def split(self, segment: Segment) -> str:
-        """Depends on nothing but the sitting or the speaker, so a growing corpus moves no clip."""
-        if self.split_by == "none":
-            return "train"
-        key = segment.transcript if self.split_by == "sitting" else person(segment)
-        if key is None:
-            return "train"
-        draw = int.from_bytes(blake2b(ascii(key).encode(), digest_size=8).digest()) / 2**64
-        return "test" if draw < self.test_share else "train"
+    def language(self, recording: str) -> "Language":
+        from onrecord.text import load_language
+
+        meta = self.corpus.recordings[recording].meta
+        return load_language(meta.get("language") or self.corpus.language)
 
     def stream(self, work: Work[T], names: Iterable[str] | None = None) -> Iterator[T]:
         """All that `work` yields for each recording, in order, made on every core."""

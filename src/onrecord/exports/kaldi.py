@@ -11,7 +11,7 @@ from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
-from onrecord.exports.facts import gender, person
+from onrecord.exports.facts import gender
 from onrecord.exports.job import Job
 from onrecord.exports.names import digest, file_name, one_line
 from onrecord.exports.words import edges
@@ -32,7 +32,7 @@ FILES = {  # a key and what follows it
 def write(job: Job) -> None:
     tally = Tally(job)
     segments = job.stream(_segments, sound.audible(job))
-    rows = (_row(job, tally.add(segment), segment) for segment in segments)
+    rows = (_row(tally, segment) for segment in segments)
     with closing(sqlite3.connect(job.scratch / "kaldi.db")) as base:
         base.execute(f"CREATE TABLE clips ({COLUMNS})")
         base.executemany(f"INSERT INTO clips VALUES ({'?, ' * COLUMNS.count(',')}?)", rows)
@@ -48,14 +48,15 @@ def _segments(job: Job, recording: str) -> Iterator[Segment]:
         yield segment
 
 
-def _row(job: Job, split: str, segment: Segment) -> tuple[str | None, ...]:
+def _row(tally: Tally, segment: Segment) -> tuple[str | None, ...]:
+    job, person = tally.job, tally.splitter.person(segment)
     recording, (start, end) = segment.recording or "", edges(segment)
-    speaker = digest(person(segment) or segment.id)  # unknown people do not become one
+    speaker = digest(person or segment.id)  # unknown people do not become one
     return (
-        split,
+        tally.add(segment),
         f"{speaker}-{segment.id}",
         speaker,
-        one_line(segment.speaker or "") or "-",
+        one_line(person or segment.speaker or "") or "-",
         gender(segment.meta),
         one_line(job.label(segment)),
         file_name(recording),

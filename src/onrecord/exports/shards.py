@@ -9,7 +9,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from onrecord.exports.cards import SPLITS
+from onrecord.exports.splits import SPLITS
 
 GROUP_ROWS = 100
 GROUP_BYTES = 32 << 20

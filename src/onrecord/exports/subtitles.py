@@ -8,7 +8,6 @@ from onrecord.exports.job import Job
 from onrecord.exports.names import file_name, one_line
 from onrecord.exports.tiers import Utterance, utterances
 from onrecord.exports.words import pieces
-from onrecord.text import load_language
 
 RIGHT_TO_LEFT_MARK, EMBED_RIGHT_TO_LEFT, END_EMBEDDING = "\u200f", "\u202b", "\u202c"
 WORD_JOINER = "\u2060"  # is not seen
@@ -26,7 +25,7 @@ def _write_vtt(job: Job, recording: str) -> None:
     cues = ["WEBVTT\n\n"]
     for each in utterances(job, recording)[0]:
         voice = f"<v {escape(each.speaker, quote=False)}>" if each.segment.speaker else ""
-        direction = RIGHT_TO_LEFT_MARK if _right_to_left(job, each) else ""
+        direction = RIGHT_TO_LEFT_MARK if job.language(recording).right_to_left else ""
         text = "".join(_stamped(each)) or escape(each.text, quote=False)
         cues.append(f"{each.segment.id}\n{_times(each, '.')}\n{voice}{direction}{text}\n\n")
     _save(job, recording, ".vtt", cues)
@@ -37,7 +36,7 @@ def _write_srt(job: Job, recording: str) -> None:
     for number, each in enumerate(utterances(job, recording)[0], 1):
         # SubRip has no escapes, so whatever a player would take for markup is broken up.
         text = re.sub(r"<(?=[/\w])|\{(?=\\)|--(?=>)", rf"\g<0>{WORD_JOINER}", each.text)
-        if _right_to_left(job, each):
+        if job.language(recording).right_to_left:
             text = EMBED_RIGHT_TO_LEFT + text + END_EMBEDDING
         cues.append(f"{number}\n{_times(each, ',')}\n{text}\n\n")
     _save(job, recording, ".srt", cues)
@@ -53,10 +52,6 @@ def _stamped(utterance: Utterance) -> Iterator[str]:
             yield f"<{_time(start, '.')}>"
             last = start
         yield escape(one_line(piece), quote=False)
-
-
-def _right_to_left(job: Job, utterance: Utterance) -> bool:
-    return load_language(job.corpus.language).right_to_left
 
 
 def _times(utterance: Utterance, point: str) -> str:

@@ -28,11 +28,12 @@ def _write(job: Job, recording: str) -> None:
         tiers["word verdict"] = [(word.start, word.end, word.verdict) for word in words]
     path = job.out / f"{file_name(recording)}.TextGrid"
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(_grid(tiers, length))
+        file.writelines(grid(tiers, length))
     sound.whole(job, recording, ".flac")
 
 
-def _grid(tiers: dict[str, list[Interval]], length: int) -> Iterator[str]:
+def grid(tiers: dict[str, list[Interval]], length: int) -> Iterator[str]:
+    """The text of a TextGrid. Times are milliseconds, as `tiers.apart` gives them."""
     yield (
         'File type = "ooTextFile"\nObject class = "TextGrid"\n\n'
         f"xmin = 0\nxmax = {length / 1000}\ntiers? <exists>\nsize = {len(tiers)}\nitem []:\n"

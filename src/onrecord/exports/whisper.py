@@ -10,7 +10,7 @@ from onrecord.data.segment import Segment
 from onrecord.exports.job import Job
 from onrecord.exports.names import file_name
 from onrecord.exports.words import edges, pieces, placed
-from onrecord.text import load_language
+from onrecord.text.language import Language
 
 Json = dict[str, Any]
 
@@ -46,12 +46,12 @@ def from_words(words: Sequence[Json]) -> Json:
     }
 
 
-def save(path: Path, segments: Iterable[Json], language: str) -> None:
+def save(path: Path, segments: Iterable[Json], language: Language) -> None:
     segments = list(segments)
     result = {
         "text": "".join(segment["text"] for segment in segments),
         "segments": segments,
-        "language": language,
+        "language": language.code,
         "ori_dict": {},
         "regroup_history": "",
         "nonspeech_sections": [],
@@ -60,12 +60,12 @@ def save(path: Path, segments: Iterable[Json], language: str) -> None:
     path.write_bytes(msgspec.json.encode(result))
 
 
-def word_space(language: str) -> str:
-    return " " if load_language(language).spaced else ""
+def word_space(language: Language) -> str:
+    return " " if language.spaced else ""
 
 
 def _write(job: Job, recording: str) -> None:
-    language, found = job.corpus.language, []
+    language, found = job.language(recording), []
     space = word_space(language)
     for segment in job.timed(recording):
         heard = (word(space + w.spoken, *edges(w), None) for w in segment.words if w.spoken)

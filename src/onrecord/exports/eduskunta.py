@@ -1,0 +1,117 @@
+"""A release like the Finnish Parliament ASR Dataset: Opus clips in Parquet, in twelve columns."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from itertools import accumulate
+from typing import Any
+from uuid import UUID, uuid5
+
+from onrecord.data.segment import Segment
+from onrecord.data.sound import RATE
+from onrecord.exports.cards import Tally, share, table, write_card
+from onrecord.exports.clips import clips, duration
+from onrecord.exports.facts import fact
+from onrecord.exports.job import Job
+from onrecord.exports.parquet import LOADING
+from onrecord.exports.shards import Dataset
+from onrecord.exports.sound import faded_opus
+from onrecord.exports.tables import csv_line
+
+COLUMNS = {
+    "audio": "audio",
+    "transcription": "string",
+    "asr": "string",
+    "cer": "float64",
+    "speaker": "string",
+    "party": "string",
+    "session": "string",
+    "date": "string",
+    "start_time": "float64",
+    "end_time": "float64",
+    "duration": "float64",
+    "uuid": "string",
+}
+NAMESPACE = UUID("3b0f6c52-8a1d-4e57-9d3a-6f2c1e7b5a90")  # never changes, so no clip's name does
+CER_BANDS = (0.05, 0.10, 0.15, 0.20, 0.30)  # where each ends
+SOURCES = ("uuid", "id", "split", "recording", "speech", "agenda_item", "agenda_title", "score")
+
+ABOUT = """\
+## Columns
+
+| Column | Meaning |
+| --- | --- |
+| audio | Opus, 16 kHz mono, faded in and out over 10 ms |
+| transcription | the official record's text |
+| asr | what the recogniser heard |
+| cer | the character error rate between the two |
+| speaker, party | as the record gives them |
+| session, date | the sitting |
+| start_time, end_time, duration | the clip, in seconds of the recording |
+| uuid | the clip's name, the same in every later release |
+
+`segments.csv` gives each clip's recording, speech, agenda item and score."""
+
+
+def write(job: Job) -> None:
+    tally, found = Tally(job), clips(job, faded_opus)
+    parties: Counter[str | None] = Counter()
+    bands: Counter[int] = Counter()
+    with (
+        Dataset(job.out, COLUMNS, RATE) as dataset,
+        (job.out / "segments.csv").open("w", encoding="utf-8-sig", newline="") as sources,
+    ):
+        sources.write(csv_line(SOURCES))
+        for segment, audio in found:
+            split, row = tally.add(segment), _row(segment, audio)
+            dataset.add(split, row)
+            agenda = fact(segment.meta, "agenda_item"), fact(segment.meta, "agenda_title")
+            place = segment.id, split, segment.recording, segment.speech
+            sources.write(csv_line([row["uuid"], *place, *agenda, segment.score]))
+            parties[row["party"]] += 1
+            if segment.cer is not None:
+                bands[bisect_left(CER_BANDS, segment.cer)] += 1
+    sections = ABOUT, *_parties(parties), *_error_rates(job, bands), LOADING
+    write_card(tally, *sections, header=dataset.header())
+
+
+def _row(segment: Segment, audio: bytes) -> dict[str, Any]:
+    name = str(uuid5(NAMESPACE, segment.id))
+    minutes = re.fullmatch(r"PTK (\d+)/(\d+).*", fact(segment.meta, "session") or "")
+    return {
+        "audio": {"bytes": audio, "path": f"{name}.opus"},
+        "transcription": " ".join(segment.text.split()),
+        "asr": segment.asr,
+        "cer": segment.cer,
+        "speaker": segment.speaker,
+        "party": fact(segment.meta, "party"),
+        "session": minutes.expand(r"session_\1_\2") if minutes else segment.transcript,
+        "date": fact(segment.meta, "date"),
+        "start_time": segment.start,
+        "end_time": segment.end,
+        "duration": duration(segment),
+        "uuid": name,
+    }
+
+
+def _parties(counts: Counter[str | None]) -> list[str]:
+    named = [(party, count) for party, count in counts.most_common() if party]
+    unnamed = f"Clips with no party: {counts[None]:,}."
+    return ["## Parties", table(("Party", "Clips"), named), unnamed]
+
+
+def _error_rates(job: Job, counts: Counter[int]) -> list[str]:
+    ends = (0, *CER_BANDS)
+    names = [f"{ends[index]:.2f} - {high:.2f}" for index, high in enumerate(CER_BANDS)]
+    names += [f"over {ends[-1]:.2f}"] * bool(counts[len(CER_BANDS)])
+    own, total = [counts[index] for index in range(len(names))], counts.total()
+    rows = [
+        (name, count, share(count, total), share(so_far, total))
+        for name, count, so_far in zip(names, own, accumulate(own), strict=True)
+    ]
+    over = "longer of the two texts" if job.filters.cer_over == "longer" else "record's text"
+    about = f"The edits between `asr` and `transcription`, over the length of the {over}."
+    if job.filters.max_cer is not None:
+        about += f" Clips above {job.filters.max_cer:.2f} are left out."
+    header = "CER", "Clips", "Share", "Cumulative"
+    return ["## Character error rate", about, table(header, rows)]

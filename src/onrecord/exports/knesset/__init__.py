@@ -1,0 +1,1 @@
+"""A release like ivrit.ai's Knesset committees: a folder for each sitting."""

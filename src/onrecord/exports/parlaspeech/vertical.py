@@ -1,0 +1,134 @@
+"""The concordancer's files, for (No)Sketch Engine: a token a line, and the registry."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby
+from pathlib import Path
+
+import regex
+
+from onrecord.concordance.annotation import Annotations, tag_words
+from onrecord.data.segment import Segment
+from onrecord.data.transcript import Tag
+from onrecord.exports.job import Job
+from onrecord.exports.names import one_line
+from onrecord.exports.parlaspeech.records import clip_name, record, speaker_info
+from onrecord.exports.words import edges, located, placed
+from onrecord.readers.parlamint.columns import COLUMNS, LANGUAGES
+from onrecord.text import load_language
+
+ATTRIBUTES = ("word", "lemma", "pos", "feats")
+SENTENCES, PHRASES = "jsonl", "concordancer/audio"  # where their audio lies in the release
+LOCAL_SERVER = "http://localhost:8000"
+
+Token = tuple[
+    int, int, str, str, str
+]  # characters in the sentence, lemma, part of speech, features
+
+
+class Vertical:
+    """Writes one recording's sentences, and notes which of its phrases they play."""
+
+    def __init__(self, job: Job, phrases: Sequence[Segment], audible: bool) -> None:
+        self._corpus, self._annotations = job.corpus, Annotations(job.corpus)
+        self._phrases, self._audible = phrases, audible
+        self._starts = [edges(phrase)[0] for phrase in phrases]
+        self.played: set[int] = set()
+
+    def lines(self, sentences: Sequence[Segment]) -> Iterator[str]:
+        for (name, id), run in groupby(sentences, lambda s: (s.transcript or "", s.speech)):
+            own = list(run)
+            speech = next(s for s in self._corpus.transcripts[name].speeches if s.id == id)
+            tags = self._annotations.tags(name, speech)
+            yield _tag("speech", {k.lower(): v for k, v in speaker_info(own[0]).items()})
+            for sentence in own:
+                yield from self._sentence(sentence, tags)
+            yield "</speech>\n"
+
+    def _sentence(self, sentence: Segment, tags: Sequence[Tag]) -> Iterator[str]:
+        words = list(located(sentence))
+        times = placed([word for word, _, _ in words], edges(sentence)[0])
+        offsets = [start for _, start, _ in words]
+
+        def phrase_of(token: Token) -> int:
+            # Punctuation goes with the word that it touches.
+            opens = token[0] == 0 or sentence.text[token[0] - 1].isspace()
+            word = max(bisect_right(offsets, token[1] if opens else token[0]) - 1, 0)
+            return max(bisect_right(self._starts, sum(times[word]) / 2) - 1, 0)
+
+        yield _tag("s", {"id": record(sentence)["id"], "audio": self._link(SENTENCES, sentence)})
+        end = -1
+        for index, tokens in groupby(self._tokens(sentence, tags), phrase_of):
+            self.played.add(index)
+            yield _tag("seg", {"audio": self._link(PHRASES, self._phrases[index])})
+            for start, stop, *annotation in tokens:
+                values = (
+                    one_line(value) or "-" for value in (sentence.text[start:stop], *annotation)
+                )
+                yield "<g/>\n" * (start == end) + escape("\t".join(values), quote=False) + "\n"
+                end = stop
+            yield "</seg>\n"
+        yield "</s>\n"
+
+    def _tokens(self, sentence: Segment, tags: Sequence[Tag]) -> list[Token]:
+        """The words, and the marks between them."""
+        words, text, shift = list(located(sentence)), sentence.text, sentence.char_start
+        if shift is None:  # a reviewer's correction, which nobody tagged
+            layers = [(self._annotations.lemma(word.text), "", "") for word, _, _ in words]
+        else:
+            layers = tag_words(tags, [(start + shift, end + shift) for _, start, end in words])
+        tokens: list[Token] = []
+        done = 0
+        for (word, start, end), (lemma, pos, feats) in zip(words, layers, strict=True):
+            tokens += [*_marks(text, done, start), (start, end, lemma or word.text, pos, feats)]
+            done = end
+        return tokens + _marks(text, done, len(text))
+
+    def _link(self, folder: str, segment: Segment) -> str:
+        return f"{folder}/{clip_name(segment)}" if self._audible else ""
+
+
+def registry(job: Job, vertical: Path) -> str:
+    """The corpus's configuration. `vertical` is where its tokens will finally lie."""
+    language = load_language(job.corpus.language)
+    template = (job.audio_url or LOCAL_SERVER).rstrip("/").replace("%", "%%") + "/%s"
+    audio = ["ATTRIBUTE audio {", f"  URLTEMPLATE {_quoted(template)}", '  MEDIATYPE "audio"', "}"]
+    subcorpora = "speech.date|speech.speaker_role|speech.speaker_party|speech.party_status"
+    settings = {
+        "NAME": job.name,
+        "PATH": f"{vertical.parent / 'index'}/",
+        "VERTICAL": str(vertical),
+        "ENCODING": "UTF-8",
+        "LANGUAGE": LANGUAGES.get(language.code, language.code),
+        **({"RIGHTTOLEFT": "1"} if language.right_to_left else {}),
+        "DOCSTRUCTURE": "speech",
+        "SHORTREF": "=speech.speaker_name,=speech.date",
+        "FULLREF": ",".join(["s.id", "s.audio", *(f"speech.{name.lower()}" for name in COLUMNS)]),
+        "SUBCORPATTRS": f"{subcorpora}|speech.speaker_gender,speech.speaker_name",
+    }
+    structures = {
+        "speech": [f"ATTRIBUTE {name.lower()}" for name in COLUMNS],
+        "s": ["ATTRIBUTE id", *audio],
+        "seg": audio,
+        "g": ["DISPLAYTAG 0", 'DISPLAYBEGIN "_EMPTY_"'],
+    }
+    lines = [f"{key} {_quoted(value)}" for key, value in settings.items()]
+    lines += ["", *(f"ATTRIBUTE {name}" for name in ATTRIBUTES)]
+    for name, items in structures.items():
+        lines += ["", f"STRUCTURE {name} {{", *(f"  {item}" for item in items), "}"]
+    return "\n".join(lines) + "\n"
+
+
+def _marks(text: str, start: int, end: int) -> list[Token]:
+    found = regex.finditer(r"\.{2,}|[^\s\p{C}]", text, pos=start, endpos=max(start, end))
+    return [(mark.start(), mark.end(), mark[0], "PUNCT", "") for mark in found]
+
+
+def _tag(name: str, attributes: dict[str, str]) -> str:
+    values = {k: escape(one_line(v), False).replace('"', "&quot;") for k, v in attributes.items()}
+    return f"<{name}" + "".join(f' {key}="{value}"' for key, value in values.items()) + ">\n"
+
+
+def _quoted(value: str) -> str:
+    return '"' + one_line(value).replace('"', "'") + '"'

@@ -1,0 +1,38 @@
+"""Who each speaker is, and which split a clip belongs to."""
+
+from onrecord.data.segment import Segment
+from onrecord.exports.job import Job
+from onrecord.exports.names import digest
+from onrecord.pipeline.voices import PEOPLE
+from onrecord.speakers.labels import fold
+from onrecord.speakers.names import people
+from onrecord.speakers.table import read_corrections
+
+SPLITS = ("train", "test")
+
+
+class Splitter:
+    def __init__(self, job: Job) -> None:
+        corpus, self._job = job.corpus, job
+        spellings = set(job.stream(_spellings, corpus.transcripts))
+        self._people = people(spellings, corpus.language, read_corrections(corpus.path / PEOPLE))
+
+    def person(self, segment: Segment) -> str | None:
+        """The same for every spelling of a name; None for a role or an unknown speaker."""
+        return self._people.get(segment.speaker or "")
+
+    def split(self, segment: Segment) -> str:
+        """A draw from a name alone, so that a growing corpus moves no clip."""
+        key = None
+        if self._job.split_by == "sitting":
+            key = segment.transcript
+        elif self._job.split_by == "speaker" and (person := self.person(segment)):
+            # The surname, which stays when a later record shows that "Lee" is "Ann Lee".
+            key = fold(person.removesuffix(" (m)").removesuffix(" (f)").rpartition(" ")[2])
+        drawn = key is not None and int(digest(key), 16) / 2**64 < self._job.test_share
+        return "test" if drawn else "train"
+
+
+def _spellings(job: Job, transcript: str) -> set[str]:
+    speeches = job.corpus.transcripts[transcript].speeches
+    return {speech.speaker for speech in speeches if speech.speaker}
