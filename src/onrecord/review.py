@@ -14,16 +14,18 @@ from typing import Literal
 
 import msgspec
 
+from onrecord.cut.filters import Filters
+from onrecord.cut.reasons import misfit
 from onrecord.data.segment import Segment, Word
 from onrecord.errors import BadInput, UsageError
 from onrecord.files import atomic
 
 Ruling = Literal["right", "wrong", "corrected"]
 
-JUDGED_WRONG = "judged wrong"  # the `reason` of a clip that review rejected
+JUDGED_WRONG = "judged_wrong"  # the `reason` of a clip that review rejected
 MAX_CORRECTION = 5_000  # characters
 _SAME_EDGE = 0.25  # seconds; a clip whose edge has moved further is not the one that was heard
-_STANDING = {"duplicate", "too long", "too short"}  # reasons that a right text does not answer
+_STANDING = {"duplicate", "too_long", "too_short"}  # reasons that a right text does not answer
 _PUNCTUATION = ".,;:!?…\"'“”„‘’«»()[]–—-"
 
 
@@ -80,8 +82,10 @@ class Judgements:
         if clip.meta.get("review") == "corrected":
             raise UsageError("this clip is already corrected; forget that judgement first")
         correction = " ".join((correction or "").split()) if ruling == "corrected" else None
-        if correction is not None and not 0 < len(correction) <= MAX_CORRECTION:
-            raise UsageError(f"a correction has from 1 to {MAX_CORRECTION:,} characters")
+        if correction is not None and not any(map(str.isalnum, correction)):
+            raise UsageError("a correction needs a word; judge a clip without speech wrong")
+        if len(correction or "") > MAX_CORRECTION:
+            raise UsageError(f"a correction has at most {MAX_CORRECTION:,} characters")
         if correction == " ".join(clip.text.split()):
             ruling, correction = "right", None
         words = tuple(JudgedWord(w.text, w.char_start, w.start, w.end) for w in _written(clip))
@@ -110,8 +114,13 @@ def load(corpus: Path) -> Judgements:
     return Judgements(Path(corpus) / "review")
 
 
-def honour(segments: Iterable[Segment], judgements: Judgements) -> Iterator[Segment]:
-    """Every segment, kept or not, as review leaves it. Drop the rejected ones afterwards."""
+def honour(
+    segments: Iterable[Segment], judgements: Judgements, limits: Filters | None = None
+) -> Iterator[Segment]:
+    """Every segment, kept or not, as review leaves it. Drop the rejected ones afterwards.
+
+    A clip judged right overrules any doubt about its text, but not the `limits` on its length.
+    """
     of = lru_cache(1)(judgements.of)
     for segment in segments:
         judged = segment
@@ -119,7 +128,7 @@ def honour(segments: Iterable[Segment], judgements: Judgements) -> Iterator[Segm
             if not covers(segment, judgement):
                 continue
             if judgement.ruling != "wrong" and is_same_clip(segment, judgement):
-                judged = _approve(segment, judgement)
+                judged = _approve(segment, judgement, limits)
             elif judgement.ruling != "right":
                 reason = segment.reason if segment.reason in _STANDING else JUDGED_WRONG
                 meta = segment.meta | {"review": "wrong"}
@@ -179,8 +188,10 @@ def _coincide(a: Word, b: JudgedWord) -> bool:
     return a.start < b.end and b.start < a.end
 
 
-def _approve(segment: Segment, judgement: Judgement) -> Segment:
+def _approve(segment: Segment, judgement: Judgement, limits: Filters | None) -> Segment:
     reason = segment.reason if segment.reason in _STANDING else None
+    if limits and not reason:  # a doubt hides a wrong length
+        reason = misfit((segment.end or 0) - (segment.start or 0), 0, segment.text, limits)
     meta = segment.meta | {"review": judgement.ruling}
     segment = replace(segment, kept=reason is None, reason=reason, meta=meta)
     if judgement.correction is None:
@@ -192,7 +203,8 @@ def _approve(segment: Segment, judgement: Judgement) -> Segment:
         char_start=None,  # the text is no longer a slice of the record
         char_end=None,
         spoken=" ".join(word.spoken for word in words),
-        meta=meta | {"record_text": segment.text},
+        meta=meta
+        | {"record_text": segment.text, "record_span": [segment.char_start, segment.char_end]},
         cer=None,
         score=1.0,
         words=words,

@@ -1,9 +1,9 @@
 """Lemmas, parts of speech and features of speeches, from the best source there is."""
 
-import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,15 +28,17 @@ class Annotations:
 
     def __init__(self, corpus: "Corpus") -> None:
         self._folder = corpus.path / "tags"
-        self._language = corpus.language.code
+        self._language = corpus.language
         self._stored = lru_cache(4)(self.stored)
 
     def tags(self, transcript: str, speech: Speech) -> tuple[Tag, ...]:
-        return (
-            speech.tags
-            or self._stored(transcript).get(_digest(speech.text))
-            or tuple(Tag(*word.span(), self.lemma(word[0])) for word in _WORD.finditer(speech.text))
+        return self.given(transcript, speech) or tuple(
+            Tag(*word.span(), self.lemma(word[0])) for word in _WORD.finditer(speech.text)
         )
+
+    def given(self, transcript: str, speech: Speech) -> tuple[Tag, ...]:
+        """What a tagger made of the speech, if one has seen it."""
+        return speech.tags or self._stored(transcript).get(files.digest(speech.text), ())
 
     def lemma(self, word: str) -> str:
         """The lemma of a word out of context."""
@@ -54,12 +56,12 @@ class Annotations:
         return file.stat().st_mtime_ns if file.exists() else 0
 
     def _file(self, transcript: str) -> Path:
-        return self._folder / _digest(transcript)
+        return self._folder / files.digest(transcript)
 
 
 def annotate(corpus: "Corpus", *, tagger: str = "stanza", progress: Progress | None = None) -> int:
     """Tag the speeches that were found in a recording and have no tags yet, and count them."""
-    tag = load_tagger(tagger, corpus.language.code)
+    tag = load_tagger(tagger, corpus.language)
     found: dict[str, set[int]] = {}
     for recording in corpus.recordings:
         alignment = corpus.alignment(recording)
@@ -69,8 +71,8 @@ def annotate(corpus: "Corpus", *, tagger: str = "stanza", progress: Progress | N
     for done, (name, numbers) in enumerate(sorted(found.items()), 1):
         speeches, tagged = corpus.transcripts[name].speeches, annotations.stored(name)
         texts = {speeches[n].text for n in numbers if not speeches[n].tags}
-        if new := sorted(text for text in texts if _digest(text) not in tagged):
-            annotations.store(name, tagged | {_digest(text): tag(text) for text in new})
+        if new := sorted(text for text in texts if files.digest(text) not in tagged):
+            annotations.store(name, tagged | {files.digest(text): tag(text) for text in new})
             count += len(new)
         if progress:
             progress(done, len(found))
@@ -82,9 +84,11 @@ def tag_words(tags: Sequence[Tag], spans: Iterable[tuple[int, int]]) -> list[tup
 
     A word that the tagger took apart, as it does with clitics, gets every part's, joined by `|`.
     """
-    tags = [tag for tag in tags if tag.pos != "PUNCT"]
-    starts, ends = [tag.start for tag in tags], [tag.end for tag in tags]
-    return [_join(tags[bisect_right(ends, a) : bisect_left(starts, b)]) for a, b in spans]
+    start, end = attrgetter("start"), attrgetter("end")
+    found = (
+        tags[bisect_right(tags, a, key=end) : bisect_left(tags, b, key=start)] for a, b in spans
+    )
+    return [_join([tag for tag in own if tag.pos != "PUNCT"]) for own in found]
 
 
 def _join(tags: Sequence[Tag]) -> tuple[str, str, str]:
@@ -104,7 +108,3 @@ def _lemma(word: str, language: str) -> str:
 
     code = _SIMPLEMMA_CODES.get(language, language)
     return simplemma.lemmatize(word, lang=code) if code in SUPPORTED_LANGUAGES else word.lower()
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -1,0 +1,126 @@
+"""A pattern as a position automaton with a bit for each word it spells out, and its scan."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from onrecord.concordance.query import (
+    MAX_HIT,
+    MAX_PLACES,
+    Condition,
+    Either,
+    One,
+    Pattern,
+    QueryError,
+    Repeat,
+    Series,
+)
+
+SKIPPABLE = np.uint64(1 << MAX_PLACES)  # marks a word that a hit may step over
+_ZERO, _ONE = np.uint64(0), np.uint64(1)
+
+
+@dataclass(frozen=True, slots=True)
+class _Ends:
+    first: int = 0  # the places where a piece of the pattern may start, as bits
+    last: int = 0
+    optional: bool = True
+
+
+class Automaton:
+    def __init__(self, pattern: Pattern) -> None:
+        self.conditions: list[Condition] = []  # what a word must meet at each place
+        self._follow: list[int] = []  # the places that may come after each
+        ends = self._add(pattern)
+        self.first, self.last = np.uint64(ends.first), np.uint64(ends.last)
+        self.follow = np.array(self._follow, np.uint64)
+
+    def _add(self, pattern: Pattern) -> _Ends:
+        match pattern:
+            case One(condition):
+                if len(self.conditions) == MAX_PLACES:
+                    raise QueryError(f"The query spells out more than {MAX_PLACES} words")
+                bit = 1 << len(self.conditions)
+                self.conditions.append(condition)
+                self._follow.append(0)
+                return _Ends(bit, bit, False)
+            case Series(parts):
+                return self._chain([self._add(part) for part in parts])
+            case Either(parts):
+                each = [self._add(part) for part in parts]  # no two share a bit
+                first, last = sum(e.first for e in each), sum(e.last for e in each)
+                return _Ends(first, last, any(e.optional for e in each))
+            case Repeat(part, least, most):
+                each = [self._add(part) for _ in range(most or least or 1)]
+                if most is None:
+                    self._link(each[-1].last, each[-1].first)
+                return self._chain(each[:least] + [_Ends(e.first, e.last) for e in each[least:]])
+
+    def _chain(self, pieces: list[_Ends]) -> _Ends:
+        whole = _Ends()
+        for piece in pieces:
+            self._link(whole.last, piece.first)
+            first = whole.first | (piece.first if whole.optional else 0)
+            last = piece.last | (whole.last if piece.optional else 0)
+            whole = _Ends(first, last, whole.optional and piece.optional)
+        return whole
+
+    def _link(self, sources: int, targets: int) -> None:
+        for place in range(len(self._follow)):
+            if sources >> place & 1:
+                self._follow[place] |= targets
+
+
+@njit(cache=True, nogil=True)
+def scan(
+    entries: np.ndarray,
+    places: np.ndarray,  # for each entry, the places that it may fill
+    first: np.uint64,
+    follow: np.ndarray,
+    last: np.uint64,
+    ranges: np.ndarray,  # (n, 2) tokens; a hit lies inside one
+    sentence_firsts: np.ndarray,
+    opens: bool,
+    closes: bool,
+) -> np.ndarray:
+    """The start and end of each hit.
+
+    From each word, a hit ends where the pattern is first complete, or as much later as it stays
+    complete. A hit inside an earlier one is not counted.
+    """
+    hits, count = np.empty(((ranges[:, 1] - ranges[:, 0]).sum(), 2), np.int64), 0
+    for row in range(len(ranges)):
+        low, high = ranges[row, 0], ranges[row, 1]
+        reached = low
+        for start in range(low, high):
+            state = places[entries[start]] & first
+            if state == _ZERO or (opens and not _is_in(sentence_firsts, start)):
+                continue
+            taken, at, end = state, start + 1, 0
+            while state != _ZERO:
+                if taken & last and (not closes or _is_in(sentence_firsts, at)):
+                    end = at
+                elif end:
+                    break
+                if at == high or at - start == MAX_HIT:
+                    break
+                ahead, rest, place = _ZERO, state, 0
+                while rest != _ZERO:
+                    if rest & _ONE:
+                        ahead |= follow[place]
+                    rest >>= _ONE
+                    place += 1
+                fits = places[entries[at]]
+                taken = ahead & fits
+                state = taken | state if fits & SKIPPABLE else taken
+                at += 1
+            if end > reached:
+                hits[count, 0], hits[count, 1] = start, end
+                reached, count = end, count + 1
+    return hits[:count].copy()
+
+
+@njit(cache=True, nogil=True)
+def _is_in(rising: np.ndarray, value: int) -> bool:
+    return rising[np.searchsorted(rising, value)] == value

@@ -1,0 +1,106 @@
+"""Columns of text, stored as numbers into a list of their distinct values."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from onrecord.concordance.query import AllOf, AnyOf, Compare, Condition, Not, QueryError
+
+_LETTERS = r"\pL\pN\pM_"
+_CLASS_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\.")
+_SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|]")
+
+
+class Codebook(dict[Any, int]):
+    """Numbers values in the order in which they are first looked up."""
+
+    def __missing__(self, value: Any) -> int:
+        self[value] = code = len(self)
+        return code
+
+    def encode(self, values: Iterable[Any]) -> np.ndarray:
+        return np.fromiter(map(self.__getitem__, values), np.int32)
+
+
+@dataclass(frozen=True)
+class Column:
+    values: list[str]
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, values: Iterable[str]) -> "Column":
+        book = Codebook()
+        codes = book.encode(values)
+        return cls(list(book), codes)
+
+    def __getitem__(self, row: int) -> str:
+        return self.values[self.codes[row]]
+
+    def matches(self, test: Compare, *, listed: bool = False) -> np.ndarray:
+        """Which rows pass. A `listed` value, such as `Case=Nom|Number=Sing`, may pass by a part."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        if (test.literal or not _SPECIAL.search(test.value)) and not (test.ignore_case or listed):
+            passed = pc.equal(self._arrow, test.value)
+        else:
+            pattern = _SPECIAL.sub(r"\\\g<0>", test.value) if test.literal else _widen(test.value)
+            whole = rf"(?:^|\|)(?:{pattern})(?:$|\|)" if listed else f"^(?:{pattern})$"
+            try:  # RE2 never backtracks, so no expression can run away
+                pc.match_substring_regex(pa.array([""]), pattern)
+                passed = pc.match_substring_regex(self._arrow, whole, ignore_case=test.ignore_case)
+            except pa.ArrowInvalid as error:
+                raise QueryError(str(error)[:200], test.value_at) from None
+        return passed.to_numpy(zero_copy_only=False)[self.codes]
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """Each row's place in alphabetical order, equal for equal values."""
+        import pyarrow.compute as pc
+
+        return pc.rank(self._arrow, tiebreaker="dense").to_numpy().astype(np.int32)[self.codes]
+
+    @cached_property
+    def _arrow(self) -> Any:
+        import pyarrow as pa
+
+        return pa.array(self.values, pa.large_string())
+
+
+def evaluate(condition: Condition, size: int, test: Callable[[Compare], np.ndarray]) -> np.ndarray:
+    """Which of `size` rows meet a condition."""
+    match condition:
+        case Not(part):
+            return ~evaluate(part, size, test)
+        case AllOf(parts):
+            each = (evaluate(part, size, test) for part in parts)
+            return reduce(np.logical_and, each, np.ones(size, bool))
+        case AnyOf(parts):
+            return reduce(np.logical_or, (evaluate(part, size, test) for part in parts))
+    return test(condition)
+
+
+def find_name(name: str, names: Collection[str]) -> str | None:
+    """A column's own name, however the user capitalised it or joined its words."""
+    if name in names:
+        return name
+    return next((own for own in names if _bare(own) == _bare(name)), None)
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name.casefold())
+
+
+def _widen(pattern: str) -> str:
+    r"""RE2's `\w` knows ASCII only; make it any alphabet's letters."""
+
+    def widen(found: re.Match[str]) -> str:
+        if found[0].startswith("["):
+            return re.sub(r"\\.", lambda m: _LETTERS if m[0] == r"\w" else m[0], found[0])
+        return {r"\w": f"[{_LETTERS}]", r"\W": f"[^{_LETTERS}]"}.get(found[0], found[0])
+
+    return _CLASS_OR_ESCAPE.sub(widen, pattern)

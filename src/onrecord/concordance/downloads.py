@@ -1,0 +1,137 @@
+"""Hits as lines of text, as a table, and as audio with TextGrids."""
+
+import io
+import os
+import zipfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from onrecord.data.sound import RATE
+from onrecord.errors import UsageError
+from onrecord.files import atomic
+
+if TYPE_CHECKING:
+    from onrecord.concordance.lines import Hit
+    from onrecord.corpus import Corpus
+
+COLUMNS = ("recording", "start", "end", "speaker", "left", "text", "right", "kept", "score")
+_SIDE = 45  # characters of context in a line of text
+_SIGNATURE = b"onrecord hits"  # the comment of our zip files
+
+
+def write_hits(hits: Iterable["Hit"], stream: IO[str], format: str = "text") -> None:
+    """A hit a line, as `text`, `jsonl` or `csv`."""
+    writers = {"text": _text, "jsonl": _jsonl, "csv": _csv}
+    if format not in writers:
+        raise UsageError(f"Hits have no format {format!r}; choose from {', '.join(writers)}")
+    stream.writelines(writers[format](hits))
+
+
+def write_clips(
+    corpus: "Corpus",
+    hits: Iterable["Hit"],
+    target: str | os.PathLike[str] | IO[bytes],
+    unit: str = "phrase",
+) -> None:
+    """A zip file with each hit's `phrase` or `sentence` as WAV and TextGrid, and `hits.csv`."""
+    if unit not in ("phrase", "sentence"):
+        raise UsageError(f"A hit's clip is a phrase or a sentence, not {unit!r}")
+    if not isinstance(target, str | os.PathLike):
+        return _zip(corpus, hits, target, unit)
+    if (path := Path(target)).exists() and not _is_ours(path):
+        raise UsageError(f"{path} exists and holds no hits of ours; choose another name")
+    with atomic(path) as draft, draft.open("wb") as file:
+        return _zip(corpus, hits, file, unit)
+
+
+def wav(flac: Path, start: float, end: float) -> bytes:
+    import soundfile
+
+    from onrecord.audio.clips import read_samples
+
+    samples = read_samples(flac, round(start * RATE), round(end * RATE))
+    soundfile.write(file := io.BytesIO(), (samples * 32768).astype("int16"), RATE, format="WAV")
+    return file.getvalue()
+
+
+def _fields(hit: "Hit") -> dict[str, Any]:
+    values = hit.recording, hit.start, hit.end, hit.speaker, *hit.texts, hit.kept, hit.score
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def _text(hits: Iterable["Hit"]) -> Iterator[str]:
+    from onrecord.exports.names import one_line
+
+    for hit in hits:
+        left, text, right = map(one_line, hit.texts)
+        source = one_line(hit.recording), f"{hit.start:.2f}", one_line(hit.speaker or "")
+        yield (
+            f"{left[-_SIDE:]:>{_SIDE}}\t{text}\t{right[:_SIDE]:<{_SIDE}}\t"
+            + "\t".join(source)
+            + "\n"
+        )
+
+
+def _jsonl(hits: Iterable["Hit"]) -> Iterator[str]:
+    from onrecord.exports.tables import json_line
+
+    for hit in hits:
+        clips = {"phrase": hit.phrase, "sentence": hit.sentence}
+        yield json_line(_fields(hit) | clips | {"meta": hit.meta}).decode()
+
+
+def _csv(hits: Iterable["Hit"], files: Iterable[str] | None = None) -> Iterator[str]:
+    from onrecord.exports.tables import csv_line
+
+    keys, names = None, iter(files or ())
+    for hit in hits:
+        row = _fields(hit) | ({} if files is None else {"file": next(names)})
+        if keys is None:
+            keys = [key for key in hit.index.speeches if key not in ("recording", "speaker")]
+            yield csv_line([*row, *(f"meta_{key}" if key in row else key for key in keys)])
+        yield csv_line(chain(row.values(), map(hit.meta.get, keys)))
+
+
+def _zip(corpus: "Corpus", hits: Iterable["Hit"], file: IO[bytes], unit: str) -> None:
+    from onrecord.exports.names import file_name
+
+    hits, names = list(hits), []
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.comment = _SIGNATURE
+        for number, hit in enumerate(hits, 1):
+            stem, (start, end) = f"{number:05}-{file_name(hit.recording)}", getattr(hit, unit)
+            names.append(f"{stem}.wav" if (audio := corpus.audio(hit.recording)) else "")
+            if audio:
+                archive.writestr(zipfile.ZipInfo(names[-1]), wav(audio, start, end))
+                archive.writestr(zipfile.ZipInfo(f"{stem}.TextGrid"), _textgrid(hit, start, end))
+        archive.writestr(
+            zipfile.ZipInfo("hits.csv"), "".join(_csv(hits, names)).encode("utf-8-sig")
+        )
+
+
+def _textgrid(hit: "Hit", start: float, end: float) -> str:
+    from onrecord.concordance.lines import spell
+    from onrecord.exports.names import one_line
+    from onrecord.exports.textgrid import grid
+    from onrecord.exports.tiers import apart
+
+    words = hit.words(start, end)
+    length = max(round((end - start) * 1000), len(words), 1)
+    times = apart([(w.start - start, w.end - start) for w in words], [1] * len(words), 0, length)
+    (own,) = apart([(hit.start - start, hit.end - start)], [1], 0, length)
+    tiers = {
+        "speaker": [(0, length, one_line(hit.speaker or ""))],
+        "text": [(0, length, one_line(spell(words)))],
+        "words": [(*span, one_line(word.label)) for span, word in zip(times, words, strict=True)],
+        "hit": [(*own, one_line(hit.text))],
+    }
+    return "".join(grid(tiers, length))
+
+
+def _is_ours(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return archive.comment == _SIGNATURE

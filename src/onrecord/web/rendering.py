@@ -1,0 +1,72 @@
+"""Templates, which escape every value, and the ways they print figures."""
+
+from functools import cache
+from math import floor, log10
+from typing import Any
+from urllib.parse import urlencode
+
+from onrecord.corpus import Corpus
+from onrecord.text import load_language
+
+_LABELS = {
+    "not_in_record": "not in the record",
+    "too_long_or_short": "too long or short",
+    "high_cer": "high CER",
+    "high_speech_cer": "high CER in its speech",
+}
+
+
+def render(template: str, corpus: Corpus, **values: Any) -> str:
+    direction = "rtl" if load_language(corpus.language).right_to_left else "ltr"
+    return _templates().get_template(template).render(corpus=corpus, direction=direction, **values)
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(int(seconds), 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        if minutes >= 60
+        else f"{minutes}:{seconds:02}"
+    )
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 3600:
+        return f"{seconds / 3600:,.1f} h"
+    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.0f} s"
+
+
+def ticks(top: float, *, time: bool = False) -> list[float]:
+    """Up to six round values from 0 to `top`."""
+    unit = 1 if not time or top < 150 else 60 if top < 9000 else 3600
+    scale = unit * 10 ** floor(log10(max(top / unit / 5, 1)))
+    step = next(scale * n for n in (1, 2, 5, 10) if top / (scale * n) < 6)
+    return [step * n for n in range(int(top // step) + 1)]
+
+
+def link(path: str, **values: Any) -> str:
+    given = {name: value for name, value in values.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, doseq=True)}"
+
+
+@cache
+def _templates() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    templates = Environment(
+        loader=PackageLoader("onrecord.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(link=link, ticks=ticks)
+    templates.filters.update(
+        clock=clock,
+        duration=duration,
+        pairs=lambda values: [(value, value) for value in values],
+        number=lambda value: f"{value:,}",
+        percent=lambda share, digits=1: "–" if share is None else f"{share:.{digits}%}",
+        label=lambda name: _LABELS.get(name, name.replace("_", " ")),
+    )
+    return templates

@@ -1,0 +1,120 @@
+"""What the server remembers between requests. It follows builds and judgements by itself."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
+
+from onrecord import files, review
+from onrecord.concordance.annotation import Progress
+from onrecord.concordance.finding import find
+from onrecord.concordance.hits import Hits
+from onrecord.concordance.index import Index, open_index, part_keys
+from onrecord.corpus import Corpus
+from onrecord.errors import OnrecordError
+from onrecord.pipeline.store import Store
+from onrecord.web.reading import Reading, read_recording
+from onrecord.web.sampling import Pool, draw_pool
+
+T = TypeVar("T")
+
+PATIENCE = 5.0  # seconds that a request waits before it shows progress instead
+QUERY_TIMEOUT = 10.0
+_QUICK_CHECK = 0.02  # seconds; a slower check for changes is not made on every request
+
+
+class Busy(Exception):
+    """What was asked for is being made. The arguments are its title, done and total."""
+
+
+class Job(Generic[T]):
+    """A result that may take minutes, made in the background and again when its key changes."""
+
+    def __init__(self, title: str, make: Callable[[Corpus, Progress], T]) -> None:
+        self._title, self._make, self._lock = title, make, threading.Lock()
+        self._key: Hashable = None
+        self._future: Future[T] | None = None
+        self._progress = 0, 0
+
+    def result(self, corpus: Corpus, key: Hashable, patience: float | None = PATIENCE) -> T:
+        while True:
+            with self._lock:
+                old = self._future
+                if old is None or (old.done() and (key != self._key or old.exception())):
+                    self._key, self._future, self._progress = key, Future(), (0, 0)
+                    arguments = corpus, self._future
+                    threading.Thread(target=self._run, args=arguments, daemon=True).start()
+                future, current = self._future, key == self._key
+            assert future
+            if wait([future], patience).not_done:
+                raise Busy(self._title, *self._progress)
+            if current:
+                return future.result()
+
+    def _run(self, corpus: Corpus, future: Future[T]) -> None:
+        try:
+            future.set_result(self._make(corpus, self._advance))
+        except Exception as error:
+            future.set_exception(error)
+
+    def _advance(self, done: int, total: int) -> None:
+        self._progress = done, total
+
+
+class Site:
+    def __init__(self, corpus: Corpus) -> None:
+        self.judgements = review.load(corpus.path)
+        self._store = Store(corpus.path)
+        self._open = lru_cache(1)(lambda _: Corpus(corpus.path))
+        self._index = Job("Indexing the recordings for search", open_index)
+        self._report = Job("Counting what was kept", lambda corpus, _: corpus.report())
+        self._pool = Job("Drawing clips to review", draw_pool)
+        self._reading = lru_cache(2)(lambda corpus, name, _: read_recording(corpus, name))
+        self._hits = lru_cache(4)(_find)
+        self._checked: tuple[Corpus, str, float] | None = None  # a state, and until when it holds
+
+    @property
+    def corpus(self) -> Corpus:
+        return self._open(self._store.version())
+
+    def index(self, patience: float | None = PATIENCE) -> Index:
+        return self._index.result(*self._state(), patience)
+
+    def report(self) -> dict[str, Any]:
+        return self._report.result(*self._state())
+
+    def pool(self) -> Pool:
+        corpus = self.corpus
+        return self._pool.result(corpus, corpus)
+
+    def reading(self, name: str) -> Reading:
+        return self._reading(self.corpus, name, self.judgements.stamp(name))
+
+    def hits(self, query: str, sort: str, **filters: Hashable) -> Hits:
+        return self._hits(self.index(), query, sort, **filters)
+
+    def judged(self) -> None:
+        self._checked = None
+
+    def warm(self) -> None:
+        """Have the index open and its scan compiled before the first query."""
+
+        def search() -> None:
+            with suppress(OnrecordError, OSError):  # the search page will say what is wrong
+                find(self.index(None), '[lemma="warm.*" & word="up" & norm="up"]')
+
+        threading.Thread(target=search, daemon=True).start()
+
+    def _state(self) -> tuple[Corpus, str]:
+        corpus, checked, began = self.corpus, self._checked, time.monotonic()
+        if checked is None or checked[0] is not corpus or checked[2] < began:
+            key, took = files.digest(part_keys(corpus)), time.monotonic() - began
+            self._checked = checked = corpus, key, began + 200 * took * (took > _QUICK_CHECK)
+        return corpus, checked[1]
+
+
+def _find(index: Index, query: str, sort: str, where: Any = (), **filters: Any) -> Hits:
+    return find(index, query, where=dict(where), timeout=QUERY_TIMEOUT, **filters).sorted(sort)

@@ -1,0 +1,92 @@
+import re
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from types import SimpleNamespace as Object
+
+import pytest
+from concordance.stored import stored
+
+from onrecord import review
+from onrecord.concordance import Annotations, annotate, search
+from onrecord.concordance.annotation import tag_words
+from onrecord.data.transcript import Tag
+from onrecord.errors import UsageError
+
+PLANS = {"monday": "We vote now.", "tuesday": "They voted late."}
+
+
+def indexed(corpus, query):
+    """The hits, and how many recordings had to be read for them."""
+    calls = []
+    hits = search(corpus, query, progress=lambda *call: calls.append(call))
+    return [hit.text for hit in hits], len(calls)
+
+
+def test_only_changed_recordings_are_read_again(tmp_path):
+    assert indexed(stored(tmp_path, PLANS), "vot*") == (["vote", "voted"], 2)
+    assert indexed(stored(tmp_path, PLANS), "vot*") == (["vote", "voted"], 0)
+    changed = stored(tmp_path, PLANS | {"tuesday": "Voters wait."})
+    assert indexed(changed, "vot*") == (["vote", "Voters"], 1)
+    assert indexed(stored(tmp_path, {"monday": PLANS["monday"]}), "vot*") == (["vote"], 0)
+    assert len(list(tmp_path.glob("search/*/*"))) == 2
+
+
+def test_a_damaged_index_is_made_again(tmp_path):
+    corpus = stored(tmp_path, PLANS)
+    search(corpus, "vote")
+    for file in [*tmp_path.glob("search/parts/*"), *tmp_path.glob("search/merged/*/tables")]:
+        file.write_bytes(file.read_bytes()[:50])
+    assert len(search(corpus, "vot*")) == 2
+
+
+@pytest.mark.parametrize("plans", [{}, {"silent": ""}])
+def test_a_corpus_without_words(tmp_path, plans):
+    hits = search(stored(tmp_path, plans), "[] []", sort="left")
+    assert (list(hits), hits.per_million, hits.frequencies()) == ([], 0, [])
+
+
+def test_search_follows_judgements(tmp_path):
+    corpus = stored(tmp_path, PLANS)
+    monday, tuesday = corpus.segments()
+    assert len(search(corpus, "vot*", kept=True)) == 2
+    review.load(tmp_path).record(monday, "wrong")
+    review.load(tmp_path).record(tuesday, "corrected", "They voted, very late.")
+    assert [hit.right for hit in search(corpus, "vot*", kept=True)] == [", very late."]
+
+
+def test_a_word_that_the_tagger_took_apart():
+    tags = [Tag(0, 4, "ב", "ADP"), Tag(0, 4, "בית", "NOUN", "Number=Sing"), Tag(4, 5, ".", "PUNCT")]
+    assert tag_words(tags, [(0, 5), (7, 9)]) == [("ב|בית", "ADP|NOUN", "Number=Sing"), ("", "", "")]
+
+
+def test_lemmas_need_no_tagger(tmp_path):
+    corpus = stored(tmp_path, PLANS)
+    speech = corpus.transcripts["tuesday-record"].speeches[0]
+    assert Annotations(corpus).tags("tuesday-record", speech)[1] == Tag(5, 10, "vote")
+
+
+def test_annotate_stores_tags_that_search_then_uses(tmp_path, monkeypatch):
+    def pipeline(text):
+        """Stanza's document, from a tagger that takes every word in v for a verb."""
+        tokens = []
+        for word in re.findall(r"\w+|\S", text):
+            pos = "VERB" if word[0] == "v" else "X"
+            tokens.append(
+                Object(text=word, words=[Object(text=word, lemma=None, upos=pos, feats=None)])
+            )
+        return Object(sentences=[Object(tokens=tokens)])
+
+    stanza = ModuleType("stanza")
+    stanza.__spec__, stanza.Pipeline = ModuleSpec("stanza", None), lambda *_, **__: pipeline
+    monkeypatch.setitem(sys.modules, "stanza", stanza)
+    corpus = stored(tmp_path, PLANS)
+    search(corpus, "vote")
+    assert (annotate(corpus), annotate(corpus)) == (2, 0)
+    assert indexed(corpus, '[pos="VERB"]') == (["vote", "voted"], 2)
+
+
+def test_a_missing_tagger_names_its_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "stanza", None)
+    with pytest.raises(UsageError, match=re.escape("onrecord[annotate]")):
+        annotate(stored(tmp_path, PLANS))
