@@ -15,7 +15,6 @@ from typing import Literal
 import msgspec
 
 from onrecord.cut.filters import Filters
-from onrecord.cut.reasons import misfit
 from onrecord.data.segment import Segment, Word
 from onrecord.errors import BadInput, UsageError
 from onrecord.files import atomic
@@ -191,7 +190,11 @@ def _coincide(a: Word, b: JudgedWord) -> bool:
 def _approve(segment: Segment, judgement: Judgement, limits: Filters | None) -> Segment:
     reason = segment.reason if segment.reason in _STANDING else None
     if limits and not reason:  # a doubt hides a wrong length
-        reason = misfit((segment.end or 0) - (segment.start or 0), 0, segment.text, limits)
+        seconds = (segment.end or 0) - (segment.start or 0)
+        if seconds > limits.max_duration:
+            reason = "too_long"
+        elif seconds < (limits.min_duration or 0):
+            reason = "too_short"
     meta = segment.meta | {"review": judgement.ruling}
     segment = replace(segment, kept=reason is None, reason=reason, meta=meta)
     if judgement.correction is None:
