@@ -42,13 +42,14 @@ def read(path: Path, *, name: str | None = None, speaker_pattern: str | None = N
 def _identified(speeches: Sequence[Speech], name: str) -> Iterator[Speech]:
     """Number the speeches that have no id, and tell apart those that share one."""
     given = {speech.id for speech in speeches}
-    uses: Counter[str] = Counter()
+    taken: set[str] = set()
+    repeats: Counter[str] = Counter()
     for number, speech in enumerate(speeches, 1):
         id = stem = speech.id or f"{name}.{number}"
-        while uses[id] or (id in given and id != speech.id):
-            uses[stem] += 1
-            id = f"{stem}-{uses[stem]}"
-        uses[id] += 1
+        while id in taken or (id in given and id != speech.id):
+            repeats[stem] += 1
+            id = f"{stem}-{repeats[stem] + 1}"
+        taken.add(id)
         yield speech if id == speech.id else replace(speech, id=id)
 
 

@@ -37,6 +37,7 @@ PROSE = _words(
     "conclusion problem reason date time place location subject title topic source agenda present "
     "attendees apologies item section article chapter part step update ps re to from in "
     "אני אנחנו אתה אתם הוא היא זה זאת כך ככה כי אומר אומרת אמר למשל לדוגמה להלן יש אין לא"
+    " מסקנות סעיף סיכום החלטה"
 )
 TIME = r"(?:[\[(]?\d?\d(?::\d\d){1,2}(?:[.,]\d+)?[\])]?\s*(?:[-–]\s)?)?"
 COLON = re.compile(

@@ -55,14 +55,16 @@ def classify(paragraphs: Sequence[Paragraph]) -> list[Line]:
             return False
         if CHAIR.match(label) or name in headers or name in ROLES:
             return True
-        is_name = shape(name) is not Shape.PROSE and not re.search(r"\d", name)
+        is_name = shape(name.replace(".", "")) is not Shape.PROSE and not re.search(r"\d", name)
         if (
             is_name
             and " " in name
             and (name in listed or (detail and not re.search(r"\d", detail)))
         ):
             return True
-        return not formatted and bool((is_name and " " in name) or OFFICE.match(name))
+        return not formatted and bool(
+            (is_name and (" " in name or labels[label] > 1)) or OFFICE.match(name)
+        )
 
     unmarked = set(filter(is_header, labels))
     for at, line in enumerate(lines):

@@ -84,13 +84,13 @@ def _sitting(tei: Element, register: Register) -> Row:
     statement = "{*}teiHeader/{*}fileDesc/{*}titleStmt/"
     titles = tei.findall(statement + "{*}title[@type='sub']") or tei.findall(statement + "{*}title")
     meetings = [(m, m.get("ana", "").split()) for m in tei.iterfind(statement + "{*}meeting")]
-    bodies = dict.fromkeys(ana for _, anas in meetings for ana in anas if ana.startswith(BODIES))
+    bodies = dict.fromkeys(ana for _, anas in meetings for ana in anas if ana in BODIES)
     date = tei.find("{*}teiHeader//{*}settingDesc//{*}date")
     row = {
         "Text_ID": tei.get(ID, "").removesuffix(".ana"),
         "Title": re.sub(r" ?\[ParlaMint[^]]*]$", "", text_of(people.english(titles))),
         "Date": "" if date is None else date.get("when") or date.get("from", ""),
-        "Body": ";".join(map(register.label, bodies)),
+        "Body": "|".join(map(register.label, bodies)),
         "Subcorpus": ",".join(
             register.label(a) for a in tei.get("ana", "").split() if a in SUBCORPORA
         ),
@@ -109,7 +109,7 @@ def _own(speech: Element, register: Register) -> Row:
     return {
         "ID": speech.get(ID, ""),
         "Speaker_role": ";".join(register.label(p) for p in pointers if p in ROLES),
-        "Topic": ";".join(register.label(p) for p in pointers if p.startswith("topic:")),
+        "Topic": "|".join(register.label(p) for p in sorted(pointers) if p.startswith("topic:")),
     }
 
 

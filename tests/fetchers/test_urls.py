@@ -1,0 +1,50 @@
+import io
+
+import numpy as np
+import pytest
+import soundfile
+
+from onrecord.errors import UsageError
+from onrecord.fetchers import fetch
+from onrecord.readers.tables import read_recordings
+
+
+@pytest.fixture
+def wave():
+    buffer = io.BytesIO()
+    soundfile.write(buffer, np.sin(np.arange(40_000) / 5), 16_000, format="WAV")
+    return buffer.getvalue()
+
+
+def test_a_list_of_addresses(service, wave, tmp_path, tmp_path_factory):
+    service.routes = {"/a/day.wav": wave, "/b/day.wav": wave, "/day.txt": "Yes.", "/x.wav": "junk"}
+    service.faults["/a/day.wav"] = [None, "cut"]  # the first request only looks
+    listing = tmp_path_factory.mktemp("own") / "urls.txt"
+    paths = [*service.routes, "/gone.wav"]
+    listing.write_text("# sittings\n" + "\n".join(service.url + path for path in paths))
+    done = fetch("urls", tmp_path, urls=[listing])
+    assert [path.read_bytes() for path in done.new] == [wave, wave, b"Yes."]
+    assert [failure.path for failure in done.failures] == [service.url + p for p in paths[-2:]]
+    assert service.asked("/a/day.wav")[-1].headers["Range"] == f"bytes={len(wave) // 2}-"
+    service.requests.clear()
+    assert fetch("urls", tmp_path, urls=[listing]).present == done.new
+    assert not service.asked("/a/day.wav")
+
+
+def test_a_playlist(service, wave, tmp_path):
+    items = "".join(
+        f'<item><title>Day {n}</title><enclosure url="{service.url}/{n}.wav"/></item>' for n in "12"
+    )
+    feed = f'<?xml version="1.0"?><rss><channel><title>Days</title>{items}</channel></rss>'
+    service.routes = {"/feed": feed, "/1.wav": wave, "/2.wav": wave}
+    done = fetch("urls", tmp_path, urls=f"{service.url}/feed")
+    rows = read_recordings(tmp_path / "recordings.csv")
+    assert [rows[path.stem]["video_title"] for path in done.new] == ["Day 1", "Day 2"]
+    assert fetch("urls", tmp_path, urls=f"{service.url}/feed").present == done.new
+
+
+def test_wrong_calls(tmp_path):
+    with pytest.raises(UsageError, match="neither an http"):
+        fetch("urls", tmp_path, urls=["sittings.txt"])
+    with pytest.raises(UsageError, match="The sources are"):
+        fetch("riksdag", tmp_path)
