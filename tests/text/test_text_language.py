@@ -133,3 +133,10 @@ def test_rules_that_never_end(scripted, tmp_path):
     (file := tmp_path / "mine.toml").write_text("[rules.word]\n7 = '{word 7}'")
     with pytest.raises(UsageError, match="circle"):
         scripted("en", "7", file=file)
+
+
+def test_abbreviations_that_a_recogniser_may_print():
+    language = load_language("sr")
+    assert language.shortened(("kilometara",)) == ("km",)
+    assert set(language.shortened(("godine",))) == {"g", "god"}
+    assert language.shortened(("zakon",)) == ()

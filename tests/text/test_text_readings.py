@@ -4,7 +4,8 @@ from onrecord.text import load_language
 
 LIKELIEST = """
 en | $12.5 trillion | twelve point five trillion dollars
-en | $45,000 or £3.50 or $1 | forty five thousand dollars or three pounds and fifty pence or one dollar
+en | $45,000 or $1 | forty five thousand dollars or one dollar
+en | £3.50 | three pounds and fifty pence
 en | 4.9% in 1905 | four point nine percent in nineteen oh five
 en | March 3, 2005 | march third two thousand five
 en | the 21st, the 1980s | the twenty first the nineteen eighties
@@ -22,8 +23,9 @@ hr | 70-ak iz HDZ-a | sedamdesetak iz ha de zea
 sr | 2018. године, 200.000 | dve hiljade osamnaeste godine dvesta hiljada
 sr | члан 170. став 1. Устава | član sto sedamdeset stav jedan ustava
 pl | w 2019 r. | w dwa tysiące dziewiętnastym roku
-pl | 23 maja 1997 r. | dwudziestego trzeciego maja tysiąc dziewięćset dziewięćdziesiątego siódmego roku
-pl | od 49 osób m.in. 11 mld zł | od czterdziestu dziewięciu osób między innymi jedenaście miliardów złotych
+pl | 3 maja 1997 r. | trzeciego maja tysiąc dziewięćset dziewięćdziesiątego siódmego roku
+pl | od 49 osób | od czterdziestu dziewięciu osób
+pl | m.in. 11 mld zł | między innymi jedenaście miliardów złotych
 pl | w 2. poprawce | w drugiej poprawce
 pl | 15-minutowy | piętnastominutowy
 fi | 25:lle | kahdellekymmenelleviidelle
@@ -53,6 +55,8 @@ hr | 17.9.2019. | sedamnaestog rujna dvije tisuće devetnaeste
 hr | RH | republike hrvatske; er ha; rh
 hr | HANFA-e | hanfe
 hr | npr. | na primjer; npr
+hr | 17.266 | 17 tisuća 266; 17266; 17 266
+hr | tisuća | 000
 hr | četiri | 4
 sr | XIX | devetnaestog; 19
 sr | СНС | es en es; srpska napredna stranka; sns

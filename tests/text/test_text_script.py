@@ -98,7 +98,7 @@ def test_any_text_gives_a_sound_script(scripted, code, text):
         assert all(a["char_end"] <= b["char_start"] for a, b in pairwise(spans))
     assert all(piece and piece == piece.strip() for piece in made.sentences + made.words)
     for form in made.script.forms:
-        assert 0 < len(form) == len(set(form)) <= 25
+        assert 0 < len(form) == len(set(form)) <= 24
         assert all(reading and reading == fold(reading) for reading in form)
         with_digits = [any(map(str.isdecimal, reading)) for reading in form]
         assert with_digits == sorted(with_digits)

@@ -108,7 +108,7 @@ def _number(word: str, numbers: dict[str, int]) -> int:
 
 
 def _words(grams: np.ndarray, values: np.ndarray, numbers: dict[str, int]) -> Level:
-    every = np.tile(np.float32([_UNLISTED, 0]), (len(numbers), 1))
+    every = np.tile(np.array([_UNLISTED, 0], np.float32), (len(numbers), 1))
     every[grams[:, 0]] = values
     return Level(np.zeros(len(numbers), np.int32), np.arange(len(numbers)), *every.T)
 

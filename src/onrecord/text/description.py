@@ -20,6 +20,7 @@ class Description(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     spaced: bool | None = None
     right_to_left: bool | None = None
     fillers: list[str] | None = None
+    thousands: list[str] | None = None
     joined: list[str] | None = None
     no_break: list[str] | None = None
     starters: str | None = None

@@ -12,9 +12,11 @@ import regex
 from onrecord.errors import BadInput, UsageError
 from onrecord.text.description import Description, describe
 from onrecord.text.folding import Folding, Tidying
-from onrecord.text.grammar import MOST, Grammar
+from onrecord.text.grammar import Grammar
 from onrecord.text.words import word_pattern
 
+MOST_READINGS = 24  # for a word, since each costs alignment time
+MOST_PRINTED = 6  # of those
 LONGEST = 40  # characters; anything longer is a code or a link, and is only folded
 
 _UNSPACED = {"ja", "zh", "yue", "th", "lo", "km", "my", "bo"}
@@ -62,6 +64,13 @@ class Language:
         """The text as it is compared. Never shown, and never used for offsets."""
         return self._fold_word(text) if len(text) < LONGEST else self._folding.fold(text)
 
+    def shortened(self, form: tuple[str, ...]) -> tuple[str, ...]:
+        """The abbreviations that a recogniser may print for a word that is written in full.
+
+        These are no readings: against audio, a `g` would stand in for an unspoken `godine`.
+        """
+        return tuple(short for short in self._shortenings.get(form[0], ()) if short not in form)
+
     def known(self, written: str) -> str | None:
         """The key under which an abbreviation is listed: `Npr.` is found as `npr.`."""
         if written in self._known:
@@ -89,11 +98,11 @@ class Language:
     def _readings(self, word: str, before: str, after: str) -> tuple[str, ...]:
         """Ways to say a tidy word between two cues, then the ways that recognisers print it."""
         itself = self.fold(word)
-        found = self._read("context", f"{before}<{self.known(word) or word}>{after}")
-        found += [itself, itself.replace(" ", ""), *self._in_digits.get(itself, ())]
+        spoken = self._read("context", f"{before}<{self.known(word) or word}>{after}")
+        printed = [itself, itself.replace(" ", ""), *self._in_digits.get(itself, ())]
         if _DIGIT.search(word):
-            found += self._read("printed", word)[:2]
-        return tuple(sorted(filter(None, dict.fromkeys(found)), key=_has_digits))
+            printed += self._read("printed", word)[:MOST_PRINTED]
+        return _in_order(spoken, printed)
 
     def _say(self, heard: str) -> tuple[str, ...]:
         """The readings of what a recogniser printed, such as `45 000`, `$12.5` or `npr`."""
@@ -106,9 +115,9 @@ class Language:
             ordinal = dotted in printed and word[-1].isdigit()
             word = dotted if ordinal or self.known(dotted) else word
             choices.append(self.readings(word, "", "") or ("",))
-        found = [" ".join(filter(None, words)) for words in islice(product(*choices), MOST + 4)]
-        found = [*found[:1], *self._read("heard", printed)[:3], *found[1:MOST], self.fold(heard)]
-        return tuple(sorted(filter(None, dict.fromkeys(found)), key=_has_digits))
+        found = [" ".join(filter(None, each)) for each in islice(product(*choices), MOST_READINGS)]
+        found[1:1] = self._read("heard", printed)[:3]
+        return _in_order(found, [self.fold(heard)])
 
     def _read(self, rule: str, text: str) -> list[str]:
         try:
@@ -119,14 +128,25 @@ class Language:
             ) from None
 
     @cached_property
-    def _in_digits(self) -> dict[str, tuple[str]]:
+    def _shortenings(self) -> dict[str, list[str]]:
+        table: dict[str, list[str]] = {}
+        for written in self._known:
+            if (short := self.fold(written)) and not written.isupper():
+                for spoken in self._read("known", written):
+                    table.setdefault(spoken, []).append(short)
+        return {spoken: list(dict.fromkeys(shorts)) for spoken, shorts in table.items()}
+
+    @cached_property
+    def _in_digits(self) -> dict[str, tuple[str, ...]]:
         """How recognisers print the numbers that are written as one word."""
-        table: dict[str, tuple[str]] = {}
+        table: dict[str, tuple[str, ...]] = {}
         for number in map(str, _ROUND_NUMBERS):
             for kind in ("cardinal", "ordinal"):
                 digits = self._read("printed", f"{kind} {number}")
                 for spoken in self._read(kind, number) if digits else ():
                     table.setdefault(spoken, (digits[0],))
+        for word in self._description.thousands or ():
+            table[word] = (*table.get(word, ()), "000")
         return table
 
 
@@ -163,6 +183,12 @@ def _restore(code: str, description: bytes) -> Language:
 
 def _given(value: bool | None, default: bool) -> bool:
     return default if value is None else value
+
+
+def _in_order(spoken: list[str], printed: list[str]) -> tuple[str, ...]:
+    printed = list(dict.fromkeys(printed))
+    readings = dict.fromkeys(spoken[: MOST_READINGS - len(printed)] + printed)
+    return tuple(sorted(filter(None, readings), key=_has_digits))
 
 
 def _has_digits(reading: str) -> bool:
