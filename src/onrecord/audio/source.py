@@ -24,7 +24,7 @@ RETRIES = 1000  # failures in a row to read a packet, after which the rest is gi
 def frames(source: Path, damage: Damage) -> Iterator[av.AudioFrame]:
     """Every frame that can be decoded, in the file's order. What cannot is noted in `damage`."""
     _check_length(source)
-    with _open(source) as (container, stream):
+    with open_audio(source) as (container, stream):
         damage.claimed = _claimed(container, stream) or 0
         kind = container.format.name
         damage.leeway = LEEWAY.get(kind, damage.leeway)
@@ -51,12 +51,12 @@ def frames(source: Path, damage: Damage) -> Iterator[av.AudioFrame]:
 
 
 def claimed_seconds(source: Path) -> float | None:
-    with _open(source) as (container, stream):
+    with open_audio(source) as (container, stream):
         return _claimed(container, stream)
 
 
 @contextmanager
-def _open(source: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
+def open_audio(source: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
     """FFmpeg is handed the file's bytes, and may open no file or address that they name."""
     with ExitStack() as stack:
         try:
@@ -116,7 +116,7 @@ def _claimed(container: InputContainer, stream: av.AudioStream) -> float | None:
 def _check_length(source: Path) -> None:
     """Refuse without decoding, but only if the packets bear out the header."""
     limit = MAX_HOURS * 3600
-    with _open(source) as (container, stream):
+    with open_audio(source) as (container, stream):
         if not stream.time_base or (_claimed(container, stream) or 0) <= limit:
             return
         ticks = int(limit / stream.time_base)

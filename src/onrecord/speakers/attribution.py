@@ -1,7 +1,7 @@
 """Who speaks when in one recording, and whether the record's names fit."""
 
 from collections.abc import Hashable, Sequence
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from onrecord.data.voices import NameCheck, Turn, Voices
 from onrecord.speakers.checks import Roll, check
 from onrecord.speakers.diarize import OPEN, diarize
 from onrecord.speakers.evidence import capped, channel, evidence
-from onrecord.speakers.model import VoiceModel
+from onrecord.speakers.model import VoiceModel, learn_voices
 from onrecord.speakers.pieces import Names, Piece, SpeechKey, pieces
 from onrecord.speakers.prints import Voiceprints
 
@@ -32,6 +32,8 @@ def attribute(
     """
     said = pieces(alignment)
     claimed = {p.speech: name for p in said if p.speech and (name := names.get(p.speech))}
+    if model.space is None:  # this recording may have more speech than the model was given
+        model = learn_voices([(prints, alignment, names)])
     if not said or model.space is None:
         return Voices(_turns(said, _by_record(said, claimed), recording))
 
@@ -42,9 +44,19 @@ def attribute(
     numbers = {speech: people.index(name) for speech, name in claimed.items()}
     claims = np.array([numbers.get(p.speech, OPEN) if p.speech else OPEN for p in said])
     path, pools = diarize(said, rows, claims)
-    others = pools[len(people) :]
-    known = [*people, *(roll.recognise(others) if roll else [None] * len(others))]
-    return Voices(_turns(said, [known[number] or number for number in path], recording), checks)
+    voices: list[Hashable] = [people[n] if n < len(people) else n for n in path.tolist()]
+    if roll:
+        # People of other sittings were no candidates so far. A run that is clear by itself
+        # overrules the voice that it was pooled with.
+        pooled = roll.recognise(pools)
+        starts = np.flatnonzero(np.diff(path, prepend=-1) | np.diff(claims, prepend=-2))
+        alone = roll.recognise(np.add.reduceat(rows, starts))
+        for (first, last), name in zip(pairwise([*starts, len(said)]), alone, strict=True):
+            if path[first] >= len(people):
+                name = name or pooled[path[first]]
+            if name and path[first] != claims[first]:
+                voices[first:last] = [name] * (last - first)
+    return Voices(_turns(said, voices, recording), checks)
 
 
 def _check(

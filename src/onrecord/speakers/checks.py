@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onrecord.speakers.evidence import CLEAR, SAME, likeness, seconds
+from onrecord.speakers.evidence import CLEAR, SAME, likeness, pool, seconds
 
 LEAST_SECONDS = 0.8  # of a speech that is judged
 KNOWN_SECONDS = 3  # of the speeches that it is judged by
@@ -70,9 +70,7 @@ def _judge(rows: np.ndarray, who: np.ndarray, trusted: np.ndarray) -> tuple[np.n
 
 
 def _pools(rows: np.ndarray, who: np.ndarray, trusted: np.ndarray) -> np.ndarray:
-    pools = np.zeros((who.max() + 1, rows.shape[1]), rows.dtype)
-    np.add.at(pools, who[trusted], rows[trusted])
-    return pools
+    return pool(rows[trusted], who[trusted], who.max() + 1)
 
 
 def _compare(rows: np.ndarray, pools: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from onrecord.speakers.evidence import KINSHIP, SAME, likeness, seconds, unsteadiness, voice
+from onrecord.speakers.evidence import KINSHIP, SAME, likeness, pool, seconds, unsteadiness, voice
 from onrecord.speakers.pieces import PAUSE, Piece
 
 OPEN = -1  # the claim on a piece that no trusted name covers
@@ -15,13 +15,12 @@ FOUNDING_SECONDS = 3  # less speech cannot establish a new voice
 WINDOW = 40  # pieces searched for a change of voice at a time
 
 # Costs, on a scale where a second of speech favours its own voice over another by about 0.2.
-INSIDE_SENTENCE = 0.9
+INSIDE_SENTENCE = 0.45
 BETWEEN_SENTENCES = 0.15
 MID_FLOW = 0.25  # in unrecorded speech
 AT_PAUSE = 0.12
 AT_RECORD_EDGE = 0.03  # where a speech starts or stops
 AGAINST_RECORD = 0.05  # for each second
-STRANGER = 0.03  # for each second that is given to no known voice
 
 
 def diarize(
@@ -32,22 +31,15 @@ def diarize(
     `claims` numbers the record's people from 0. They keep their numbers; others come after.
     """
     costs = np.array([0, *(_cost_of_change(*pair) for pair in pairwise(pieces))])
-    pools = np.zeros((claims.max() + 1, rows.shape[1]), rows.dtype)
-    np.add.at(pools, claims[claims != OPEN], rows[claims != OPEN])
-    stretches = [rows[a:b].sum(axis=0) for a, b in _open_stretches(pieces, rows, claims, costs)]
+    opens = np.array([True, *(a.speech != b.speech for a, b in pairwise(pieces))])
+    pools = pool(rows[claims != OPEN], claims[claims != OPEN], claims.max() + 1)
+    stretches = [rows[a:b].sum(axis=0) for a, b in _open_stretches(rows, claims, opens, costs)]
     pools = _gather(pools, stretches)
-    speeches = [piece.speech for piece in pieces]
-    opens = np.array([True, *(a != b for a, b in pairwise(speeches))])
     loyalty = AGAINST_RECORD * seconds(rows) + opens * 2 * AT_RECORD_EDGE
     caution = unsteadiness(rows)
     path = _likeliest_path(rows, pools, claims, costs * caution, loyalty * caution)
-    # Strangers are not one person: each run of them is a voice of its own.
-    strange = path == len(pools)
-    fresh = opens | ~np.roll(strange, 1)
-    path[strange] += np.cumsum(fresh & strange)[strange] - 1
-    pools = np.zeros((path.max() + 1, rows.shape[1]), rows.dtype)
-    np.add.at(pools, path, rows)
-    return path, pools
+    path = _estrange(path, rows, claims, opens, len(pools))
+    return path, pool(rows, path, path.max() + 1)
 
 
 def _cost_of_change(before: Piece, after: Piece) -> float:
@@ -59,13 +51,12 @@ def _cost_of_change(before: Piece, after: Piece) -> float:
 
 
 def _open_stretches(
-    pieces: Sequence[Piece], rows: np.ndarray, claims: np.ndarray, costs: np.ndarray
+    rows: np.ndarray, claims: np.ndarray, opens: np.ndarray, costs: np.ndarray
 ) -> Iterator[tuple[int, int]]:
     """Unclaimed runs of pieces, halved where the two sides differ most until they do not."""
-    edges = [0, *(i for i in range(1, len(pieces)) if pieces[i].speech != pieces[i - 1].speech)]
     pending = [
         (at, min(at + WINDOW, last))
-        for first, last in pairwise([*edges, len(pieces)])
+        for first, last in pairwise([*np.flatnonzero(opens), len(rows)])
         if claims[first] == OPEN
         for at in range(first, last, WINDOW)
     ]
@@ -101,7 +92,7 @@ def _likeliest_path(
     """Viterbi over the known voices and, last, a stranger with the most average of voices."""
     voices = np.vstack([voice(pools), np.zeros(rows.shape[1] - 2, rows.dtype)])
     rates = np.square(voices).sum(axis=1) / 2
-    rates[-1] = STRANGER + KINSHIP / 2
+    rates[-1] = KINSHIP / 2
     scores = np.zeros(len(voices))
     stayed = np.empty((len(rows), len(voices)), bool)
     leaders = np.empty(len(rows), int)
@@ -118,3 +109,23 @@ def _likeliest_path(
         path[i] = state
         state = state if stayed[i, state] else leaders[i]
     return path
+
+
+def _estrange(
+    path: np.ndarray, rows: np.ndarray, claims: np.ndarray, opens: np.ndarray, known: int
+) -> np.ndarray:
+    """The nearest voice need not be near. Each run that is not becomes a voice of its own.
+
+    A run that carries on its neighbour's voice gets the benefit of the doubt.
+    """
+    starts = np.flatnonzero(opens | (np.diff(path, prepend=-1) != 0))
+    voices, runs = path[starts], np.add.reduceat(rows, starts)
+    rest = pool(rows, path, known + 1)[voices] - runs
+    alike, error = likeness(runs, rest, paired=True)
+    beside = np.pad(voices, 1, constant_values=OPEN)
+    carries_on = (voices == beside[:-2]) | (voices == beside[2:])
+    unlike = alike + np.where(carries_on, error / 2, -error) < SAME
+    unlike &= (voices != claims[starts]) & (seconds(rest) > FOUNDING_SECONDS)
+    strange = unlike | (voices == known)
+    voices = np.where(strange, known + np.cumsum(strange), voices)
+    return np.repeat(voices, np.diff(starts, append=len(path)))

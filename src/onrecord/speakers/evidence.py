@@ -68,7 +68,13 @@ def seconds(rows: np.ndarray) -> np.ndarray:
 
 
 def voice(rows: np.ndarray) -> np.ndarray:
-    return rows[..., :-2] / (seconds(rows)[..., None] + 1e-6)
+    return rows[..., :-2] / np.maximum(seconds(rows)[..., None], 1e-3)
+
+
+def pool(rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    pools = np.zeros((count, rows.shape[1]), rows.dtype)
+    np.add.at(pools, groups, rows)
+    return pools
 
 
 def capped(rows: np.ndarray) -> np.ndarray:
@@ -97,6 +103,6 @@ def unsteadiness(rows: np.ndarray) -> float:
 
 def _spread(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The squared length of each true voice, and that of chance relative to it."""
-    chance = (rows[..., -1] + 1e-6) / (seconds(rows) + 1e-6) ** 2
+    chance = np.maximum(rows[..., -1], 1e-3) / np.maximum(seconds(rows), 1e-3) ** 2
     length = np.maximum(np.square(voice(rows)).sum(axis=-1) - chance, 0) + KINSHIP
     return length, chance / length

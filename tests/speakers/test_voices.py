@@ -1,0 +1,222 @@
+import subprocess
+import sys
+import tracemalloc
+from collections import Counter
+from dataclasses import replace
+from importlib.resources import files as package
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+from speakers.sittings import Say, rounds, seeded, sitting
+
+from onrecord import files
+from onrecord.audio.clips import read_samples
+from onrecord.audio.decode import decode
+from onrecord.data.alignment import EXTRA
+from onrecord.data.voices import NameCheck, Voices
+from onrecord.speakers import VoiceModel, attribute, learn_voices, voiceprints
+from onrecord.speakers import model as model_module
+
+MEMBERS = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return learn_voices([sitting(rounds(MEMBERS, 4)).example])
+
+
+def heard(says, model=None, **options):
+    """The voices of a sitting, and the labels of each of its Says."""
+    day = sitting(says, "tuesday", **options)
+    voices = attribute(*day.example, model or learn_voices([day.example]), recording="tue")
+    return voices, day.labels(voices)
+
+
+def doubts(voices):
+    return {check.speech: check.likelier for check in voices.checks if not check.matches}
+
+
+def test_a_misnamed_speech_is_doubted_though_the_model_learned_from_it():
+    says = [Say("Ann", 200, name="Bo"), *rounds(MEMBERS)]
+    voices, labels = heard(says)
+    assert doubts(voices) == {0: "Ann"}
+    assert len(voices.checks) == len(says)
+    assert labels == [{say.voice} for say in says]
+
+
+def test_a_speech_never_vouches_for_itself():
+    voices, labels = heard([Say("Zed"), *rounds(MEMBERS)])
+    assert 0 not in {check.speech for check in voices.checks}
+    assert labels[0] == {"Zed"}
+
+
+def test_a_stranger_under_a_known_name_is_doubted_and_stays_anonymous():
+    voices, labels = heard([Say("Zed", name="Ann"), *rounds(MEMBERS)])
+    assert doubts(voices) == {0: None}
+    assert labels[0] == {"tue-voice-1"}
+    assert not voices.turns[0].named
+
+
+def test_three_words_of_the_chair_and_a_heckle_are_not_the_member(model):
+    says = [
+        *rounds(MEMBERS, 1),
+        Say("Ann", 3, recorded=False),
+        Say("Bo"),
+        Say("Zed", 6, recorded=False),
+        Say("Bo", continues="speech"),
+        Say("Yan", 6, recorded=False),
+        Say("Bo", continues="speech"),
+    ]
+    chair, member, first, again, second, last = heard(says, model)[1][-6:]
+    assert chair == {"Ann"}
+    assert member == again == last == {"Bo"}
+    assert first | second == {"tue-voice-1", "tue-voice-2"}
+
+
+def test_words_that_the_record_dropped_are_no_change_of_voice(model):
+    says = [Say("Ann")]
+    for words in 1, 2, 1, 4, 2:
+        says += [Say("Ann", words, recorded=False), Say("Ann", 8, continues="sentence")]
+    voices, _ = heard([*says, *rounds(MEMBERS[1:], 1)], model)
+    assert [turn.voice for turn in voices.turns] == MEMBERS
+
+
+def test_a_long_and_clear_change_of_voice_is_found_inside_a_sentence(model):
+    says = [*rounds(MEMBERS, 1), Say("Ann", 120), Say("Ed", 40, continues="sentence")]
+    voices, _ = heard(says, model)
+    assert [turn.voice for turn in voices.turns[-2:]] == ["Ann", "Ed"]
+    assert abs(voices.turns[-1].start - sitting(says).spans[-1][0]) < 32_000
+
+
+def test_a_role_is_whoever_holds_it(model):
+    chairs = [Say(voice, name=None) for voice in ("Ann", "Zed", "Yan", "Zed")]
+    voices, labels = heard([*chairs, *rounds(MEMBERS[1:], 1)], model)
+    assert labels[:4] == [{"Ann"}, {"tue-voice-1"}, {"tue-voice-2"}, {"tue-voice-1"}]
+    assert min(check.speech for check in voices.checks) == 4
+
+
+def test_people_first_seen_after_learning_are_checked(model):
+    says = [Say("Zed", name="Yan"), *rounds(["Zed", "Yan", "Xi", "Wu"])]
+    assert doubts(heard(says, model)[0]) == {0: "Zed"}
+
+
+def test_a_new_room_does_not_change_who_people_are(model):
+    voices, _ = heard([Say("Ann", name="Bo"), *rounds(MEMBERS[2:], 1)], model, room=5)
+    assert doubts(voices) == {0: "Ann"}
+    assert len(voices.checks) == 7
+
+
+def test_a_corrected_name_needs_no_new_model(model):
+    day = sitting([Say("Ann", name="Anne"), *rounds(MEMBERS[1:], 1)], "tuesday")
+    renamed = {
+        key: "Anne" for key, n in zip(model.speeches, model.names, strict=True) if n == "Ann"
+    }
+    voices = attribute(day.prints, day.alignment, day.names | renamed, model)
+    assert voices.checks[0] == NameCheck("tuesday", 0, True)
+
+
+def test_names_that_mean_nothing_are_neither_checked_nor_used():
+    says = [
+        replace(say, name=str(seeded(f"{i}").choice(MEMBERS)))
+        for i, say in enumerate(rounds(MEMBERS, 4))
+    ]
+    voices, labels = heard(says)
+    assert voices.checks == ()
+    assert labels == [{f"tue-voice-{n + 1}"} for n in range(8)] * 4
+
+
+def test_a_recording_without_a_record_is_diarized():
+    _, labels = heard([replace(say, recorded=False) for say in rounds(MEMBERS[:4], 4, 60)])
+    assert set.union(*labels) == {f"tue-voice-{n + 1}" for n in range(4)}
+    assert all(f"tue-voice-{i % 4 + 1}" in each for i, each in enumerate(labels))
+
+
+def test_a_lone_speaker_is_one_voice():
+    voices, _ = heard(rounds(["Ann"], 12))
+    assert doubts(voices) == {}
+    assert [turn.voice for turn in voices.turns] == ["Ann"]
+
+
+def test_too_little_speech_follows_the_record():
+    says = [Say("Ann", 5), Say("Bo", 5, name=None), Say("Cy", 5, recorded=False), Say("Di", 5)]
+    voices, labels = heard(says)
+    assert voices.checks == ()
+    assert labels == [{"Ann"}, {"tue-voice-1"}, {"tue-voice-2"}, {"Di"}]
+    assert heard([])[0] == Voices()
+
+
+def test_fifty_voices_keep_their_identities_the_next_day(monkeypatch):
+    monkeypatch.setattr(model_module, "SPEECHES", 50)
+    everyone = [f"Member {n}" for n in range(75)]
+    monday = sitting(rounds(everyone[:50], 2, 360))
+    assert monday.spans[-1][1] > 3.8 * 3600 * 16_000
+    tracemalloc.start()
+    model = learn_voices([monday.example])
+    attribute(*monday.example, model)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6
+    assert sorted(model.names) == sorted(everyone[:50])
+
+    says = [Say(voice, 60, recorded=voice not in everyone[:50]) for voice in everyone[25:]]
+    labels = heard(says[::2] + says[1::2], model)[1]
+    known = [say.voice in each for say, each in zip(says[::2] + says[1::2], labels, strict=True)]
+    assert sum(known) >= 48
+
+
+def test_a_model_is_repeatable_and_survives_storage(model, tmp_path):
+    assert files.pack(learn_voices([sitting(rounds(MEMBERS, 4)).example])) == files.pack(model)
+    files.save(tmp_path / "model", model)
+    voices, _ = heard(rounds(MEMBERS, 1), files.load(tmp_path / "model", VoiceModel))
+    files.save(tmp_path / "voices", voices)
+    assert files.load(tmp_path / "voices", Voices) == heard(rounds(MEMBERS, 1), model)[0]
+
+
+SAYS = st.builds(
+    Say,
+    st.sampled_from(["Ann", "Bo", "Zed"]),
+    st.integers(1, 50),
+    st.sampled_from(["", "Ann", None]),
+    st.booleans(),
+)
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.lists(SAYS, max_size=8), st.booleans(), st.sampled_from([0, 0.5, 1]))
+def test_turns_are_in_order_and_cover_every_word(model, says, relearn, audible):
+    day = sitting(says, "tuesday")
+    frames = slice(round(audible * len(day.prints.times)))
+    day.prints = type(day.prints)(day.prints.times[frames], day.prints.cepstra[frames])
+    voices = attribute(*day.example, learn_voices([day.example]) if relearn else model)
+    edges = [edge for turn in voices.turns for edge in (turn.start, turn.end)]
+    assert edges == sorted(edges)
+    assert (np.searchsorted(edges, day.alignment.heard.starts, "right") % 2 == 1).all()
+
+
+def test_the_three_voices_of_the_demo_are_told_apart_at_any_gain(tmp_path):
+    sound = decode(package("onrecord") / "sample/sitting.opus", tmp_path / "a.flac")
+    prints = voiceprints(tmp_path / "a.flac", sound)
+    samples = read_samples(tmp_path / "a.flac", 0, sound.length)
+    soundfile.write(tmp_path / "b.flac", samples / 4, 16_000)
+    quiet = voiceprints(tmp_path / "b.flac", sound)
+    assert np.abs(quiet.cepstra.mean(axis=0) - prints.cepstra.mean(axis=0)).max() < 1
+
+    audible = np.convolve(sound.levels > -50, np.ones(9), "same") > 0
+    words = np.flatnonzero(np.diff(audible, prepend=False, append=False)).reshape(-1, 2) * 160
+    extras = np.array([(*word, 0) for word in words], EXTRA)
+    example = prints, replace(sitting([]).alignment, extras=extras), {}
+    voices = attribute(*example, learn_voices([example]))
+    seconds = Counter()
+    for turn in voices.turns:
+        seconds[turn.voice] += (turn.end - turn.start) / 16_000
+    main = [each for _, each in seconds.most_common(3)]
+    assert sum(main) > 0.9 * seconds.total()
+    assert min(main) > 20
+
+
+def test_no_heavy_library_is_imported():
+    code = "import sys, onrecord.speakers; sys.exit(bool({'torch', 'scipy'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
