@@ -19,6 +19,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from common import BENCH, bench_set, build, measure, score, table
 from rapidfuzz.distance import Levenshtein
 from references import MATCHERS, words
@@ -31,6 +32,7 @@ from onrecord.text import load_language, script
 
 PARTS = "peers", "noise", "digits", "strangers"
 PLANTED_CER = 0.25
+LENGTH_BANDS = 4, 8, 12, 16, 24, 32, 48  # words
 
 Row = dict[str, Any]
 
@@ -117,13 +119,24 @@ def _mishear(letter: str, pool: str, rng: random.Random) -> str:
 
 
 def kept_by_digits(name: str, corpus: Path) -> Row:
-    """Of the sentences that were found in a recording, the share that the default filter keeps."""
-    kept = defaultdict(list)
-    for segment in onrecord.Corpus(corpus).segments(all=True):
-        if segment.text and segment.start is not None:
-            kept[any(map(str.isdigit, segment.text))].append(segment.kept)
-    shares = {digits: sum(verdicts) / len(verdicts) for digits, verdicts in kept.items()}
-    return {"set": name, "kept with digits": shares[True], "kept without": shares[False]}
+    """Of the sentences that were found in a recording, the share that the default filter keeps.
+
+    Long sentences are kept less often and hold digits more often, so the last column weighs the
+    sentences without digits to have the lengths of those with.
+    """
+    found = [
+        s for s in onrecord.Corpus(corpus).segments(all=True) if s.text and s.start is not None
+    ]
+    kept = np.array([segment.kept for segment in found])
+    digits = np.array([any(map(str.isdigit, segment.text)) for segment in found])
+    bands = np.digitize([len(segment.text.split()) for segment in found], LENGTH_BANDS)
+    usual = {band: kept[~digits & (bands == band)].mean() for band in set(bands[~digits])}
+    return {
+        "set": name,
+        "kept with digits": kept[digits].mean(),
+        "kept without": kept[~digits].mean(),
+        "without, at equal length": np.mean([usual[b] for b in bands[digits] if b in usual]),
+    }
 
 
 def strangers(name: str, scratch: Path) -> Row:
@@ -132,7 +145,9 @@ def strangers(name: str, scratch: Path) -> Row:
     own, kept, heard = own_records(name), 0, 0
     for path in sorted(inputs.glob("*.ctm")):
         others = [record for record in inputs.glob("*.jsonl") if record.name not in own[path.stem]]
-        corpus = onrecord.build([path, *sorted(others)], scratch / path.stem, language=language, quiet=True)
+        corpus = onrecord.build(
+            [path, *sorted(others)], scratch / path.stem, language=language, quiet=True
+        )
         recognised = words.read_ctm(path)
         kept += _inside(recognised, corpus.segments())
         heard += len(recognised.words)

@@ -13,6 +13,7 @@ SAME, DIFFERENT = 8, -6
 GAP_OPENS = -10
 UNSPOKEN, UNWRITTEN = -2, -3  # for each further letter of a gap
 _NEVER = -1_000_000
+_BEST, _UNSPOKEN, _UNWRITTEN = range(3)  # the tables: any ending, and endings in either gap
 
 # A proposal is a row: a piece, and the least and greatest heard letter at which it would start,
 # judging from any one of its letters.
@@ -52,15 +53,8 @@ def _fit_all(proposals: np.ndarray, said: Said, written: Written, paired: np.nda
         bands = np.column_stack([pieces["start"], pieces["end"], proposals[:, 1:]])
         rows, columns = np.max(bands[:, 1::2] - bands[:, ::2], axis=0)
         tables = np.empty((3, rows + 1, columns + 3), np.int32)
-        _fit(
-            bands,
-            said.letters.codes,
-            said.breaks,
-            written.letters.codes,
-            tables,
-            placements,
-            paired,
-        )
+        heard, printed = said.letters.codes, written.letters.codes
+        _fit(bands, heard, said.breaks, printed, tables, placements, paired)
         starts, ends = placements["start"], placements["end"]
         placements["breaks"] = said.breaks[starts] + said.breaks[ends]
         cut = (starts == 0) | (ends == len(said.letters.codes))
@@ -78,69 +72,99 @@ def _fit(
     placements: np.ndarray,
     paired: np.ndarray,
 ) -> None:
-    """Align with affine gaps. Cell (row, column) ends at heard letter `low + row + column - 1`.
-
-    Heard letters outside the piece are free. The piece's own letters never are, except those
-    that would lie beyond the ends of the recording.
-    """
-    best, unspoken, unwritten = tables[0], tables[1], tables[2]
+    """Align with affine gaps. Cell (row, column) ends at heard letter `low + row + column - 1`."""
     for n in range(len(bands)):
-        offset, size, low = bands[n, 0], bands[n, 1] - bands[n, 0], bands[n, 2]
-        width = bands[n, 3] - low + 1
-        score, row, column = _NEVER, 0, 0
-        for i in range(size + 1):
-            here, above = best[i], best[max(i - 1, 0)]
-            down, down_above, across = unspoken[i], unspoken[max(i - 1, 0)], unwritten[i]
-            for j in range(width + 2):
-                here[j] = down[j] = across[j] = _NEVER
-            base = low + i - 1
-            first, last = max(1, -base), min(width, len(heard) - base)
-            if i == 0:
-                for j in range(first, last + 1):
-                    here[j] = breaks[base + j]
-                continue
-            if first == -base and first <= last:
-                here[first] = 0
-                first += 1
-            letter, fresh = written[offset + i - 1], GAP_OPENS + UNSPOKEN * (i - 1)
-            rest = GAP_OPENS + UNSPOKEN * (size - i - 1)
-            left, gap = here[min(first, width + 1) - 1], _NEVER
-            for signed in range(first, last + 1):
-                j, at = np.uint64(signed), np.uint64(base + signed)
-                one = np.uint64(1)
-                cell = above[j] + (SAME if heard[at - one] == letter else DIFFERENT)
-                ending = cell + (breaks[at] if i == size else 0 if at == len(heard) else rest)
-                if ending > score:
-                    score, row, column = ending, i, signed
-                down[j] = skip = max(above[j + one] + GAP_OPENS, down_above[j + one] + UNSPOKEN)
-                across[j] = gap = max(left + GAP_OPENS, gap + UNWRITTEN)
-                here[j] = left = max(cell, skip, fresh, gap)
-
+        piece, low, placed = written[bands[n, 0] : bands[n, 1]], bands[n, 2], placements[n]
+        score, row, column = _fill(piece, heard, breaks, low, bands[n, 3] - low + 1, tables)
         if row == 0:  # the band lies outside the recording
             continue
-        placed = placements[n]
         placed.score, placed.end = score, low + row + column - 1
         placed.low = placed.high = low + column - 1
-        state = 0  # 0 after a pair of letters, 1 in unspoken letters, 2 in unwritten ones
+        state = _BEST
         while row > 0:
             placed.low = min(placed.low, low + column - 1)
             placed.high = max(placed.high, low + column - 1)
-            if state == 0:
-                placed.start = at_letter = low + row + column - 2
-                if heard[at_letter] == written[offset + row - 1]:
+            gap = tables[state, row, column]
+            if state == _BEST:
+                row -= 1
+                placed.start = low + row + column - 1
+                if heard[placed.start] == piece[row]:
                     placed.same += 1
                     if len(paired):
-                        paired[offset + row - 1] = at_letter
-                row -= 1
-            elif state == 1:
+                        paired[bands[n, 0] + row] = placed.start
+            elif state == _UNSPOKEN:
                 row, column = row - 1, column + 1
-                if unspoken[row + 1, column - 1] != best[row, column] + GAP_OPENS:
-                    continue
             else:
                 column -= 1
-                if unwritten[row, column + 1] != best[row, column] + GAP_OPENS:
-                    continue
-            cell = best[row, column]
+            cell = tables[_BEST, row, column]
+            if state != _BEST and gap != cell + GAP_OPENS:
+                continue
             if low + row + column == 1 or cell == GAP_OPENS + UNSPOKEN * (row - 1):
                 break
-            state = 1 if cell == unspoken[row, column] else 2 * (cell == unwritten[row, column])
+            state = _UNWRITTEN if cell == tables[_UNWRITTEN, row, column] else _BEST
+            state = _UNSPOKEN if cell == tables[_UNSPOKEN, row, column] else state
+
+
+@njit(cache=True, nogil=True)
+def _fill(
+    piece: np.ndarray,
+    heard: np.ndarray,
+    breaks: np.ndarray,
+    low: int,
+    width: int,
+    tables: np.ndarray,
+) -> tuple[int, int, int]:
+    """Fill the tables, and return the score, row and column of the best last pair of letters.
+
+    Heard letters outside the piece are free. The piece's own letters never are, except those
+    that would lie beyond the ends of the recording. Unsigned indices let the loops vectorise.
+    """
+    score, row, column, one = _NEVER, 0, 0, np.uint64(1)
+    for i in range(len(piece) + 1):
+        base = low + i - 1
+        first, last = max(1, -base), min(width, len(heard) - base)
+        for j in range(0, width + 2, width + 1 if last - first + 1 == width else 1):
+            tables[_BEST, i, j] = tables[_UNSPOKEN, i, j] = _NEVER
+        if i == 0:
+            for j in range(first, last + 1):
+                tables[_BEST, 0, j], tables[_UNSPOKEN, 0, j] = breaks[base + j], _NEVER
+            continue
+        if first == -base and first <= last:
+            tables[_BEST, i, first], tables[_UNSPOKEN, i, first] = 0, _NEVER
+            first += 1
+        if first > last:
+            continue
+        letter, fresh = piece[i - 1], np.int32(GAP_OPENS + UNSPOKEN * (i - 1))
+        here, above = np.uint64(i), np.uint64(i - 1)
+        start, at, count = (
+            np.uint64(first),
+            np.uint64(base + first - 1),
+            np.uint64(last - first + 1),
+        )
+        top = np.int32(_NEVER)
+        for k in range(count):
+            u = start + k
+            cell = np.int32(
+                tables[_BEST, above, u] + (SAME if heard[at + k] == letter else DIFFERENT)
+            )
+            opened = np.int32(tables[_BEST, above, u + one] + GAP_OPENS)
+            skip = max(opened, np.int32(tables[_UNSPOKEN, above, u + one] + UNSPOKEN))
+            tables[_UNSPOKEN, here, u], tables[_BEST, here, u] = skip, max(cell, skip, fresh)
+            top = max(top, np.int32(cell * 1024 - np.int64(k)))  # the best pair, and its place
+        left, gap = tables[_BEST, i, first - 1], _NEVER
+        for k in range(count):
+            u = start + k
+            gap, left = max(left + GAP_OPENS, gap + UNWRITTEN), tables[_BEST, here, u]
+            tables[_UNWRITTEN, here, u], tables[_BEST, here, u] = gap, max(left, gap)
+        if i < len(piece):
+            ending = -(-top // 1024) + GAP_OPENS + UNSPOKEN * (len(piece) - i - 1)
+            if ending > score:
+                score, row, column = ending, i, first + -top % 1024
+        for j in range(first if i == len(piece) else max(len(heard) - base, first), last + 1):
+            ending = tables[_BEST, i - 1, j] + (
+                SAME if heard[base + j - 1] == letter else DIFFERENT
+            )
+            ending += breaks[base + j] if i == len(piece) else 0
+            if ending > score:
+                score, row, column = ending, i, j
+    return score, row, column

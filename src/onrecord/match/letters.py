@@ -40,7 +40,7 @@ def spell(words: Sequence[str]) -> Letters:
 
 def spell_script(script: Script, printed: Container[str] = ()) -> Letters:
     """Spell each word's likeliest reading, or its digits if the recogniser has `printed` those."""
-    forms = spell([_reading(form, printed) if form[1:] else form[0] for form in script.forms])
+    forms = spell([_reading(f, printed) if printed and f[1:] else f[0] for f in script.forms])
     starts, sizes = forms.edges[script.words["form"]], np.diff(forms.edges)[script.words["form"]]
     return Letters(forms.codes[ranges(starts, sizes)], np.append(0, np.cumsum(sizes)))
 
