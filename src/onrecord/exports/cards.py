@@ -104,7 +104,7 @@ def share(part: float, whole: float) -> str:
 
 def _figure(value: object) -> str:
     if isinstance(value, int | float):
-        return f"{value:,}" if isinstance(value, int) else f"{value:,.2f}"
+        return f"{value:,.{0 if isinstance(value, int) else 3 if value < 1 else 2}f}"
     return markdown(value)
 
 

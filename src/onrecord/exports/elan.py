@@ -38,11 +38,12 @@ def _write(job: Job, recording: str) -> None:
     for speaker, own in speakers.items():
         said = [word for each in own for word in each.words]
         texts = body.timed(body.tier(speaker, "text"), own)
-        words = body.timed(body.tier(speaker, "words", "word", "text"), said)
-        body.notes(body.tier(speaker, "spoken", "note", "words"), words, [w.spoken for w in said])
+        body.timed(body.tier(speaker, "words", "word"), said)
+        spoken = [one_line(each.segment.spoken) for each in own]
+        body.notes(body.tier(speaker, "spoken", "note"), texts, spoken)
         if job.all:
             verdicts = [each.verdict for each in own]
-            body.notes(body.tier(speaker, "verdict", "note", "text"), texts, verdicts)
+            body.notes(body.tier(speaker, "verdict", "note"), texts, verdicts)
     for name, constraint in TYPES.items():
         kind = SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=name)
         kind.set("TIME_ALIGNABLE", str(name != "note").lower())
@@ -83,11 +84,11 @@ class _Body:
                 time = str(getattr(timed, edge))
                 SubElement(order, "TIME_SLOT", TIME_SLOT_ID=slot, TIME_VALUE=time)
 
-    def tier(self, speaker: str, name: str, kind: str = "utterance", parent: str = "") -> _Element:
+    def tier(self, speaker: str, name: str, kind: str = "utterance") -> _Element:
         tier = SubElement(self._root, "TIER", TIER_ID=f"{name}@{speaker}", PARTICIPANT=speaker)
         tier.set("LINGUISTIC_TYPE_REF", kind)
-        if parent:
-            tier.set("PARENT_REF", f"{parent}@{speaker}")
+        if TYPES[kind]:
+            tier.set("PARENT_REF", f"text@{speaker}")
         return tier
 
     def timed(self, tier: _Element, items: list[Utterance] | list[Said]) -> list[str]:

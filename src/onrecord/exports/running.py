@@ -51,9 +51,9 @@ def export(
     `split_by` is "sitting", "speaker" or "none". `name` and `license` go on the card.
     `audio_url` is where a concordancer will find the release.
     """
-    given = {"unit": unit, "filters": filters, "all": all or None, "text": text, "name": name}
+    given: dict[str, Any] = {"unit": unit, "filters": filters, "all": all or None, "text": text}
     given |= {"sample_rate": sample_rate, "split_by": split_by, "test_share": test_share}
-    _check(format, corpus, given | {"license": license, "audio_url": audio_url})
+    _check(format, corpus, given | {"name": name, "license": license, "audio_url": audio_url})
     chosen, path, settings = FORMATS[format], Path(path).resolve(), _settings(corpus, format)
     check_apart(path, corpus.path, _inputs(corpus))
     module, function = chosen.writer.split(":")

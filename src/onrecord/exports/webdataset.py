@@ -3,7 +3,6 @@
 import io
 import tarfile
 from collections import Counter
-from contextlib import ExitStack
 
 from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.clips import clips, fields
@@ -17,8 +16,7 @@ def write(job: Job) -> None:
     tally = Tally(job)
     shards: dict[str, tarfile.TarFile] = {}
     counts: Counter[str] = Counter()
-    with ExitStack() as stack:
-        stack.callback(lambda: [shard.close() for shard in shards.values()])
+    try:
         for segment, audio in clips(job):
             split = tally.add(segment)
             if split not in shards:
@@ -35,5 +33,8 @@ def write(job: Job) -> None:
                 shards[split].addfile(member, io.BytesIO(content))
             if shards[split].offset >= SHARD_BYTES:
                 shards.pop(split).close()
+    finally:
+        for shard in shards.values():
+            shard.close()
     files = [{"split": split, "path": f"{split}-*.tar"} for split in tally.splits]
     write_card(tally, header={"configs": [{"config_name": "default", "data_files": files}]})

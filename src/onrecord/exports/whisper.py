@@ -70,6 +70,5 @@ def _write(job: Job, recording: str) -> None:
     for segment in job.timed(recording):
         heard = (word(space + w.spoken, *edges(w), None) for w in segment.words if w.spoken)
         if words := written_words(segment, space) or list(heard):
-            own = {"speaker": segment.speaker, "score": segment.score, "reason": segment.reason}
-            found.append(from_words(words) | own)
+            found.append(from_words(words))
     save(job.out / f"{file_name(recording)}.json", found, language)

@@ -1,9 +1,10 @@
 """The alignments and all three releases, in one pass over each recording."""
 
+import logging
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
@@ -35,6 +36,8 @@ CONTENTS = """\
 | `huggingface/` | the same sentences as a Hugging Face dataset |
 | `concordancer/` | the vertical file and registry for NoSketch Engine, and audio of 3 to 6 s |"""
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
@@ -48,6 +51,7 @@ class Ending:
     """What comes after a recording's sentences."""
 
     vertical: str
+    untagged: int  # speeches
     heard: int  # words
     released: int  # those of them that lie in a sentence
 
@@ -55,6 +59,7 @@ class Ending:
 @dataclass(slots=True)
 class Statistics:
     size: int = 0
+    untagged: int = 0
     words: int = 0
     characters: int = 0
     heard: int = 0
@@ -76,6 +81,7 @@ def write(job: Job) -> None:
         for item in job.stream(_recording):
             if isinstance(item, Ending):
                 tokens.write(item.vertical)
+                figures.untagged += item.untagged
                 figures.heard += item.heard
                 figures.released += item.released
                 continue
@@ -85,6 +91,12 @@ def write(job: Job) -> None:
             figures.words += sum(bool(word.text) for word in item.segment.words)
             figures.characters += len(item.segment.text)
             figures.lengths[round(item.line["audio_length"], 2)] += 1
+    if figures.untagged:
+        log.warning(
+            "%d speeches have no parts of speech or features in the vertical file. "
+            "Run `onrecord annotate`, or build from ParlaMint's annotated files.",
+            figures.untagged,
+        )
     configuration = registry(job, job.path / vertical)
     (job.out / "concordancer" / "registry").write_text(configuration, "utf-8", newline="\n")
     sections = _statistics(figures, tally)
@@ -100,7 +112,8 @@ def _recording(job: Job, name: str) -> Iterator[Sentence | Ending]:
         line = records.record(segment)
         yield Sentence(segment, line if audio else line | {"audio": None}, audio)
 
-    phrases = list(replace(job, unit="phrase", filters=Filters(), all=True).timed(name))
+    everything = job.corpus.segments(name, unit="phrase", filters=Filters(), all=True)
+    phrases = [phrase for phrase in everything if phrase.start is not None]
     vertical = Vertical(job, phrases, audible)
     text = "".join(vertical.lines(sentences))
     for _ in _saved(job, name, (phrases[index] for index in sorted(vertical.played)), PHRASES):
@@ -109,7 +122,7 @@ def _recording(job: Job, name: str) -> Iterator[Sentence | Ending]:
     heard = job.corpus.alignment(name).heard
     middles = (heard.starts + heard.ends) / 2 / RATE
     inside = np.searchsorted(middles, np.reshape([edges(each) for each in sentences], (-1, 2)))
-    yield Ending(text, len(middles), int(np.diff(inside).sum()))
+    yield Ending(text, vertical.untagged, len(middles), int(np.diff(inside).sum()))
 
 
 def _saved(

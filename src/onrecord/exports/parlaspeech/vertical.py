@@ -35,12 +35,14 @@ class Vertical:
         self._phrases, self._audible = phrases, audible
         self._starts = [edges(phrase)[0] for phrase in phrases]
         self.played: set[int] = set()
+        self.untagged = 0  # speeches without parts of speech
 
     def lines(self, sentences: Sequence[Segment]) -> Iterator[str]:
         for (name, id), run in groupby(sentences, lambda s: (s.transcript or "", s.speech)):
             own = list(run)
             speech = next(s for s in self._corpus.transcripts[name].speeches if s.id == id)
             tags = self._annotations.tags(name, speech)
+            self.untagged += not any(tag.pos for tag in tags)
             yield _tag("speech", {k.lower(): v for k, v in speaker_info(own[0]).items()})
             for sentence in own:
                 yield from self._sentence(sentence, tags)
@@ -97,7 +99,7 @@ def registry(job: Job, vertical: Path) -> str:
     subcorpora = "speech.date|speech.speaker_role|speech.speaker_party|speech.party_status"
     settings = {
         "NAME": job.name,
-        "PATH": f"{vertical.parent / 'index'}/",
+        "PATH": f"{job.path}-index/",  # outside the release, which a later export replaces
         "VERTICAL": str(vertical),
         "ENCODING": "UTF-8",
         "LANGUAGE": LANGUAGES.get(language.code, language.code),

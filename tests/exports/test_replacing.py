@@ -1,0 +1,132 @@
+"""An export replaces its own earlier output, whole, and nothing else."""
+
+import shutil
+import subprocess
+import sys
+
+import fakes
+import pytest
+
+from onrecord.errors import OnrecordError, UsageError
+from onrecord.exports import FORMATS
+
+
+def contents(path):
+    found = [path] if path.is_file() else sorted(p for p in path.rglob("*") if p.is_file())
+    return {str(each.relative_to(path)): each.read_bytes() for each in found}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_exporting_again_gives_the_same_bytes_and_leaves_no_draft(corpus, tmp_path, format):
+    first = contents(corpus.export(format, tmp_path / "out"))
+    assert any(first.values())
+    assert contents(corpus.export(format, tmp_path / "out")) == first
+    assert {p.name for p in tmp_path.iterdir()} <= {"out", ".out.onrecord-export"}
+
+
+@pytest.mark.parametrize("format", ["jsonl", "flac"])
+def test_workers_change_nothing(corpus, tmp_path, format):
+    alone = contents(corpus.export(format, tmp_path / "out", workers=0))
+    assert contents(corpus.export(format, tmp_path / "out", workers=4)) == alone
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "rttm", "srt"])
+def test_a_strangers_file_or_folder_is_left_alone(corpus, tmp_path, format):
+    (tmp_path / "file").write_text('{"id": "1", "text": "Mine."}\n')
+    (tmp_path / "folder/inner").mkdir(parents=True)
+    (tmp_path / "folder/inner/thesis.txt").write_text("mine")
+    before = contents(tmp_path)
+    for name in ("file", "folder"):
+        with pytest.raises(UsageError, match=name):
+            corpus.export(format, tmp_path / name)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("format", ["jsonl", "srt"])
+def test_an_empty_file_or_folder_is_taken(corpus, tmp_path, format):
+    (tmp_path / "file").touch()
+    (tmp_path / "folder").mkdir()
+    assert contents(corpus.export(format, tmp_path / "file"))
+    assert contents(corpus.export(format, tmp_path / "folder"))
+
+
+def test_work_done_in_an_earlier_export_is_not_lost(corpus, tmp_path):
+    grids = corpus.export("textgrid", tmp_path / "grids")
+    (grids / "notes.txt").write_text("mine")
+    with pytest.raises(UsageError, match=r"notes\.txt"):
+        corpus.export("textgrid", grids)
+    (grids / "notes.txt").unlink()
+    edited = grids / "second.TextGrid"
+    edited.write_text(edited.read_text().replace("Ann Lee", "Ann Lea"))
+    with pytest.raises(UsageError, match=r"second\.TextGrid"):
+        corpus.export("textgrid", grids)
+    assert "Ann Lea" in edited.read_text()
+
+    sheet = corpus.export("csv", tmp_path / "clips.csv")
+    sheet.write_bytes(sheet.read_bytes().replace(b"Ann Lee", b"Ann Lea"))
+    with pytest.raises(UsageError, match="changed"):
+        corpus.export("csv", sheet)
+
+
+def test_a_copied_or_thinned_export_is_still_ours(corpus, tmp_path):
+    copy = shutil.copytree(corpus.export("srt", tmp_path / "out"), tmp_path / "copy")
+    (copy / "second.srt").unlink()
+    (copy / ".DS_Store").touch()
+    corpus.export("vtt", copy)
+    assert {path.suffix for path in copy.glob("[!.]*")} == {".vtt"}
+
+
+def test_the_corpus_and_its_inputs_are_refused(corpus):
+    record = corpus.transcript_source("second-record")
+    for path in (corpus.path, corpus.path / "new", corpus.path.parent, record, record.parent):
+        for format in ("jsonl", "srt"):
+            with pytest.raises(UsageError, match=r"corpus|input"):
+                corpus.export(format, path)
+
+
+def test_a_failed_export_keeps_the_earlier_one(tmp_path):
+    corpus = fakes.corpus(tmp_path)
+    before = contents(corpus.export("flac", tmp_path / "exports/out"))
+    (tmp_path / "input/sitting-2.wav").unlink()
+    with pytest.raises(OnrecordError, match=r"sitting-2\.wav: the original is gone"):
+        corpus.export("flac", tmp_path / "exports/out", sample_rate=22_050)
+    shutil.copy(tmp_path / "input/sitting-1.wav", tmp_path / "input/sitting-2.wav")
+    with pytest.raises(OnrecordError, match=r"sitting-2\.wav: it has changed"):
+        corpus.export("flac", tmp_path / "exports/out", sample_rate=22_050)
+    assert contents(tmp_path / "exports/out") == before
+    assert [path.name for path in (tmp_path / "exports").iterdir()] == ["out"]
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "message"),
+    [
+        ("wav", {}, "Choose from jsonl"),
+        ("csv", {"sample_rate": 22_050}, "These do: parquet"),
+        ("flac", {"sample_rate": 22}, "from 8000"),
+        ("flac", {"test_share": 10}, "from 0 to 1"),
+        ("flac", {"text": "heard"}, "written, spoken"),
+        ("jsonl", {"unit": "word"}, "sentence"),
+    ],
+)
+def test_a_wrong_call_is_named_and_writes_nothing(corpus, tmp_path, format, options, message):
+    with pytest.raises(UsageError, match=message):
+        corpus.export(format, tmp_path / "out", **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_audio_text_formats_work_and_the_others_say_why_not(tmp_path):
+    corpus = fakes.corpus(tmp_path, audio=False)
+    for format in ("textgrid", "elan", "exmaralda", "parlaspeech", "knesset"):
+        assert contents(corpus.export(format, tmp_path / format))
+    for format in ("parquet", "kaldi", "eduskunta", "rttm"):
+        with pytest.raises(UsageError, match="audio"):
+            corpus.export(format, tmp_path / format)
+
+
+def test_json_lines_need_no_heavy_library(corpus, tmp_path):
+    script = (
+        "import sys, onrecord; onrecord.Corpus(sys.argv[1]).export('jsonl', sys.argv[2]);"
+        "print(*{'torch', 'pyarrow', 'numba', 'av', 'lxml', 'scipy'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", script, corpus.path, tmp_path / "out"]
+    assert subprocess.run(command, capture_output=True, check=True).stdout.strip() == b""
