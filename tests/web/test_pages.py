@@ -17,7 +17,7 @@ from onrecord.web import serve, write_report
 from onrecord.web.app import create_app
 from onrecord.web.site import Busy, Job
 
-MARKUP = "<img/src=x><b>bold</b>"
+MARKUP = "a<img/src=x><b>bold</b>"
 PLAN = f"We open {MARKUP} now. ~Never ~said. The ~very *last +extra bill. | Order please."
 PAGES = ["/", "/recordings", "/recording?name=monday", "/review", "/search?q=open&by=speaker"]
 

@@ -6,6 +6,7 @@ const SLACK = 0.005; // seconds by which a player may miss the place that it was
 
 const startOf = (element) => Number(element.dataset.start);
 const all = (selector) => [...document.querySelectorAll(selector)];
+const openings = () => all("#text p > :nth-child(1 of [data-end])"); // each sentence's first word
 const lastBefore = (elements, time) => elements.findLast((each) => startOf(each) <= time + SLACK);
 
 let position = 0;
@@ -100,8 +101,8 @@ onKeys({
   ...(player && { Space: () => (player.paused ? player.play().catch(complain) : player.pause()) }),
   ArrowRight: () => step(words, forward),
   ArrowLeft: () => step(words, -forward),
-  KeyJ: () => step(all("#text .time"), 1),
-  KeyK: () => step(all("#text .time"), -1),
+  KeyJ: () => step(openings(), 1),
+  KeyK: () => step(openings(), -1),
 });
 
 const linked = new URLSearchParams(location.search).get("t");
