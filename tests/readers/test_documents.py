@@ -69,6 +69,11 @@ def test_pdf_loses_line_numbers(turns):
     assert found == ("THE COURT", " ".join(lines).removeprefix("THE COURT: "))
 
 
+def test_mirrored_brackets_in_a_hebrew_pdf(turns, monkeypatch):
+    monkeypatch.setattr("onrecord.readers.pdf._pages", lambda _: [["החוק )נוסח חדש( עבר ב.2016-"]])
+    assert turns(pdf([]), "a.pdf") == [(None, "החוק (נוסח חדש) עבר ב-2016.")]
+
+
 def test_html(turns):
     page = """<!DOCTYPE html><title>Day</title><nav>Home: Back</nav><script>let a</script>
     <h1>Bill</h1><p><b>CHAIR:</b> The sitting

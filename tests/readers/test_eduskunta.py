@@ -85,9 +85,9 @@ def test_real_minutes_agree_with_aaltos_parse(shared, sitting):
         for s in whole
     ] == [(n, f"{s['firstname']} {s['lastname']}", s["mp_id"], s["party"]) for n, s in statements]
     embedded = [s["embedded_statement"]["text"].split()[:3] for _, s in statements]
-    # Of several remarks by the chair inside one speech, they keep the last.
-    last = {s.meta["inside"]: s.text.split()[:3] for s in speeches if "inside" in s.meta}
-    assert list(last.values()) == list(filter(None, embedded))
+    # Of several remarks by the chair inside one speech, they keep the first.
+    first = {s.meta["inside"]: s.text.split()[:3] for s in speeches[::-1] if "inside" in s.meta}
+    assert list(first.values())[::-1] == list(filter(None, embedded))
 
 
 def test_every_real_record_reads(shared):

@@ -48,6 +48,13 @@ def test_a_users_own_notes_are_metadata(write):
     assert (speech.meta, speech.notes) == ({"notes": "loud"}, ())
 
 
+def test_dates_become_iso_and_what_is_no_date_is_carried(write):
+    days = "13/02/2024", "01/02/2024", "2024-02-01T10:00", "spring"
+    path = write("a.jsonl", lines(*({"text": "Yes", "date": day} for day in days)))
+    found = [speech.meta["date"] for speech in read(path).speeches]
+    assert found == ["2024-02-13", "2024-02-01", *days[2:]]
+
+
 def test_an_indented_array_is_taken_too(turns):
     assert turns(json.dumps([{"Text": "Yes", "Speaker": "A"}], indent=2), "a.json") == [
         ("A", "Yes")

@@ -66,6 +66,8 @@ def test_a_colon_in_a_dialogue_starts_no_turn(turns):
         ("Ada Stone:\n", "Ada Stone"),
         ("M. le président :", "M. le président"),
         ("Q:", "Q"),
+        ("**Ada Stone:**", "Ada Stone"),
+        ("\u200fדנה לוי\u200f:", "דנה לוי"),
         ("דנה לוי:", "דנה לוי"),
         ("Unidentified speaker:", None),
     ],
@@ -87,6 +89,10 @@ def test_wrapping_changes_nothing(turns, width, newline):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(turns, encoding):
     assert turns(TEXT.encode(encoding)) == DEBATE
+
+
+def test_colour_codes_are_dropped(turns):
+    assert turns(TEXT.replace("Ada", "\x1b[32mAda")) == DEBATE
 
 
 def test_an_accent_after_a_long_plain_start(turns):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from onrecord.data.transcript import Speech, Transcript
+from onrecord.readers.dates import ISO
 from onrecord.readers.formats import format_of
 from onrecord.readers.inventory import companions, documents, is_document
 from onrecord.readers.jsonl import as_json
@@ -56,8 +57,10 @@ def _identified(speeches: Sequence[Speech], name: str) -> Iterator[Speech]:
 def _shared(speeches: Sequence[Speech]) -> dict[str, Any]:
     """The facts of the sitting on which all its speeches agree."""
     first = {key: speeches[0].meta.get(key) for key in SITTING_KEYS}
-    return {
+    shared = {
         key: value
         for key, value in first.items()
         if isinstance(value, str) and all(speech.meta.get(key) == value for speech in speeches)
     }
+    day = ISO.match(shared.pop("date", ""))
+    return shared | ({"date": day[0]} if day else {})

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from onrecord.readers.source import Source
 
+ISO = re.compile(r"\d{4}-\d\d-\d\d")
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
@@ -34,6 +36,12 @@ def to_iso(source: Source, column: Iterable[tuple[int, str]]) -> dict[str, str]:
     return {value: max(both) for value, both in readings.items()}
 
 
+def is_respelled(value: str) -> bool:
+    """Is this a date that is not written as ISO has it?"""
+    return not ISO.match(value) and any(_readings(value))
+
+
+@lru_cache(maxsize=4096)
 def _readings(value: str) -> tuple[str, str]:
     """The date with the day taken first, and with the month taken first. Empty if impossible."""
     if re.fullmatch(r"\d{4}(?:-(?:0[1-9]|1[0-2]))?", value):  # ISO allows a bare year or month

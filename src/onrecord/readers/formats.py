@@ -38,7 +38,9 @@ FORMATS: dict[str, Callable[[Source], object]] = {
     "eduskunta.minutes": _starts(
         PROLOG + rb"<(?:\w+:)?(?:Siirto|Poytakirja)|" + JSON + rb'.*"\w+:Poytakirja\w*(?::attrs)?"'
     ),
-    "eduskunta.speeches": _starts(JSON + rb'.*"(?:searchMetadata|puheenvuoro|puhuja)"\s*:'),
+    "eduskunta.speeches": _starts(
+        JSON + rb'(?!.*"text":).*"(?:searchMetadata|puheenvuoro|puhuja)"\s*:'
+    ),
     "jsonl": lambda source: (
         re.match(JSON, source.head) or source.path.suffix.lower() in (".jsonl", ".ndjson", ".json")
     ),

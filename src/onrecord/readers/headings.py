@@ -40,9 +40,10 @@ PROSE = _words(
     " מסקנות סעיף סיכום החלטה"
 )
 TIME = r"(?:[\[(]?\d?\d(?::\d\d){1,2}(?:[.,]\d+)?[\])]?\s*(?:[-–]\s)?)?"
+MARKS = r"[\u200b-\u200f\u202a-\u202e]*+(?:\*\*)?"  # of direction, and Markdown's bold
 COLON = re.compile(
-    rf"{TIME}(?P<speaker>[^\W\d_](?:[^:：()\[\]]|\([^()]*\)|\[[^\[\]]*\]){{0,150}}?)"
-    rf"\s*{TIME}(?::(?!\d|//)|：)\s*"
+    rf"{MARKS}{TIME}(?P<speaker>[^\W\d_](?:[^:：()\[\]]|\([^()]*\)|\[[^\[\]]*\]){{0,150}}?)"
+    rf"\s*{TIME}{MARKS}(?::(?!\d|//)|：){MARKS}\s*"
 )
 # "Mr. SMITH of Ohio. I yield." and "The PRESIDING OFFICER. Without objection."
 STOP = re.compile(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from onrecord.errors import BadInput
 from onrecord.readers.formats import format_of
-from onrecord.readers.source import Source
+from onrecord.readers.source import MAX_DOCUMENT_BYTES, Source
 from onrecord.readers.tables import find_tables
 
 SUFFIXES = {".txt", ".text", ".md", ".jsonl", ".ndjson", ".xml", ".tei", ".csv", ".tsv", ".pdf"}
@@ -85,6 +85,8 @@ def _sittings(path: Path) -> Iterator[tuple[object, int, Path]]:
     for part in parts or [path]:
         name = part.stem.removesuffix(".ana")
         richness = (part.suffix == ".xml") + (name != part.stem)
+        if name != part.stem and part.is_file() and part.stat().st_size > MAX_DOCUMENT_BYTES:
+            richness = -1  # too large to read, so a plainer form serves better
         if name.startswith("ParlaMint-") and part.suffix in (".xml", ".txt"):
             yield name, richness, part  # each form is published in a folder of its own
         else:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from onrecord.data.transcript import Note, Speech, Tag, Transcript
+from onrecord.readers import dates
 from onrecord.readers.source import Source
 
 LAYERS: dict[str, Any] = {
@@ -22,7 +23,9 @@ SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read(source: Source) -> Transcript:
-    speeches, meta = [], {}
+    speeches: list[Speech] = []
+    meta: dict[str, Any] = {}
+    days: list[tuple[int, str, dict[str, Any]]] = []
     for line, value in values(source):
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
@@ -33,6 +36,11 @@ def read(source: Source) -> Transcript:
             if isinstance(record.get(SHARED), dict):
                 meta |= record.pop(SHARED)
             speeches.append(_speech(record))
+            if isinstance(day := record.get("date"), str) and dates.is_respelled(day):
+                days.append((line, day, record))
+    iso = dates.to_iso(source, ((line, day) for line, day, _ in days))
+    for _, day, record in days:
+        record["date"] = iso[day]
     return Transcript(source.name, tuple(speeches), meta)
 
 

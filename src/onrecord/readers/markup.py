@@ -1,11 +1,13 @@
 """XML, parsed without entities, DTDs or the network."""
 
+from typing import TypeAlias
+
 from lxml import etree
 
 from onrecord.readers.draft import tidy
 from onrecord.readers.source import Source
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 MAX_DEPTH = 256  # libxml2's own limit
 TOO_DEEP = f"nests its elements more than {MAX_DEPTH} deep"

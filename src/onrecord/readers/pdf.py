@@ -14,6 +14,9 @@ from onrecord.readers.source import Source
 EDGE_LINES = 3  # at the top and at the foot of a page
 RECURRING = 0.4  # of the pages; left and right pages may differ
 PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p|sivu|seite|str|עמוד)\W*)?#(?:\s*(?:/|of|\()\s*#)?\W*")
+RIGHT_TO_LEFT = re.compile("[\\u0590-\\u06ff]")
+MIRROR = str.maketrans("()[]<>", ")(][><")
+NUMBER = re.compile(r"([.,:;?!]?)(\d+(?:[.,:/]\d+)*%?)(-(?!\d))?")
 PDFIUM = Lock()  # the library is not thread-safe
 
 
@@ -22,7 +25,8 @@ def read(source: Source) -> Transcript:
     if not any(pages):
         raise source.error("has no text layer: run OCR on it first")
     body = [line for page in _without_furniture(pages) for line in _unnumbered(page)]
-    return prose.transcript(source, lines.unwrap(body, source.speaker_pattern, typeset=True))
+    paragraphs = lines.unwrap(_unmirrored(body), source.speaker_pattern, typeset=True)
+    return prose.transcript(source, paragraphs)
 
 
 def _pages(source: Source) -> list[list[str]]:
@@ -59,6 +63,21 @@ def _without_furniture(pages: list[list[str]]) -> list[list[str]]:
         return page[next((i for i, line in enumerate(edge) if not is_furniture(line)), len(edge)) :]
 
     return [trimmed(trimmed(page)[::-1])[::-1] for page in pages]
+
+
+def _unmirrored(body: list[str]) -> list[str]:
+    """In right-to-left lines, brackets and the marks around numbers may come as they look."""
+    text = " ".join(filter(RIGHT_TO_LEFT.search, body))
+    brackets = len(re.findall(r" \)\w", text)) > len(re.findall(r" \(\w", text))
+    numbers = len(re.findall(r"[^\d][.,]\d|\d-(?!\d)", text)) > len(
+        re.findall(r"\d[.,] |\w-\d", text)
+    )
+
+    def mended(line: str) -> str:
+        line = line.translate(MIRROR) if brackets else line
+        return NUMBER.sub(r"\3\2\1", line) if numbers else line
+
+    return [mended(line) if RIGHT_TO_LEFT.search(line) else line for line in body]
 
 
 def _form(line: str) -> str:

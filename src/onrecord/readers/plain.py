@@ -6,5 +6,5 @@ from onrecord.readers.source import Source
 
 
 def read(source: Source) -> Transcript:
-    text = source.text.replace("\r\r\n", "\n").rstrip("\x1a")
+    text = source.printable.replace("\r\r\n", "\n")
     return prose.transcript(source, lines.unwrap(text.splitlines(), source.speaker_pattern))

@@ -40,7 +40,8 @@ SPEECHES: Columns = {
 def read(source: Source) -> Transcript:
     drafts = []
     for _, row in rows(source, SPEECHES):
-        text = row.pop("text", "")
+        if not (text := row.pop("text", "")):
+            continue
         draft = Draft(tidy(row.pop("speaker", "")) or None, id=row.pop("id", ""))
         draft.meta |= row
         for paragraph in text.splitlines():
@@ -102,7 +103,7 @@ def _cells(source: Source, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     literal = delimiter == "\t" and LITERAL_QUOTE.search(source.text)
     reader = csv.reader(
-        chain(io.StringIO(source.text.rstrip("\x1a"), newline=""), [END]),
+        chain(io.StringIO(source.printable, newline=""), [END]),
         delimiter=delimiter,
         quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
         skipinitialspace=True,

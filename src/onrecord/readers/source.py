@@ -1,5 +1,6 @@
 """A document on disk, within the limit on its size."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from onrecord.errors import BadInput
 
 MAX_DOCUMENT_BYTES = 256 * 2**20  # also what a zipped document may expand to
-HEAD_BYTES = 4096
+HEAD_BYTES = 16_384
+CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ class Source:
             return self.data.decode(encoding).removeprefix("\ufeff")
         except UnicodeError as error:
             raise self.error(f"is not valid {encoding}: save it as UTF-8") from error
+
+    @cached_property
+    def printable(self) -> str:
+        """The text without control characters and a terminal's colour codes."""
+        return CONTROL.sub("", self.text)
 
     def check_size(self, size: int, verb: str = "is") -> None:
         if size > MAX_DOCUMENT_BYTES:

@@ -10,14 +10,14 @@ from onrecord.readers.draft import Draft, finish, tidy
 from onrecord.readers.source import Source
 
 TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-+>\s*\d+:\d")
-VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
+VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
 STYLING = re.compile(r"<rt>[^<]*|</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\}|[♪♫]")
 CHANGE = re.compile(r"(?:>>+|[-–—](?![-\d]))\s*")  # somebody else, unnamed
 ROLLING = re.compile(r"<\d[\d:.]+><c>")  # automatic captions, which show each line twice
 
 
 def read(source: Source) -> Transcript:
-    lines = list(_lines(source.text))
+    lines = list(_lines(source.printable))
     texts = [CHANGE.sub("", text, 1) if CHANGE.match(text) else text for _, text in lines]
     found = headings.find(texts, source.speaker_pattern)
     turns: list[tuple[Draft, list[str]]] = [(Draft(), [])]

@@ -1,7 +1,7 @@
 """Which files of a ParlaMint corpus belong together."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -61,7 +61,7 @@ def _corpus(component: Path) -> str | None:
     return found[0] if found else None
 
 
-def _roots(component: Path, corpus: str | None, folders: tuple[Path, ...]) -> Iterator[Path]:
+def _roots(component: Path, corpus: str | None, folders: Sequence[Path]) -> Iterator[Path]:
     for folder in folders if corpus else ():
         yield from filter(Path.is_file, (folder / f"{corpus}{end}" for end in (".xml", ".ana.xml")))
     for folder in folders:

@@ -43,7 +43,8 @@ def _component(source: Source, tei: Element, register: Register) -> Transcript:
     published = columns.published(source.path)
     sitting = _sitting(tei, register)
     facts = cache(lambda who: register.speaker(who, sitting["Date"]))
-    drafts, opening = [], Draft()  # `opening` gathers what is printed before the next speech
+    drafts: list[Draft] = []
+    opening = Draft()  # gathers what is printed before the next speech
     for element, topic in _contents(tei):
         if local(element.tag) in utterance.COMMENTS:
             announces = local(element.tag) == "head" or element.get("type") == "speaker"
