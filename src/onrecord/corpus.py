@@ -90,10 +90,13 @@ class Corpus:
         `all` adds the rejected ones and, for the whole corpus, ends with the text never found.
         The user's judgements overrule the filters unless `reviewed` is false.
         """
+        from onrecord.cut.units import limits
+
+        unit, filters = unit or self.settings.unit, filters or self.settings.filters
         for name in self.recordings if recording is None else [recording]:
             segments = self._cut(name, unit, filters)
             if reviewed:
-                segments = review.honour(segments, self._judgements)
+                segments = review.honour(segments, self._judgements, limits(unit, filters))
             yield from (segment for segment in segments if all or segment.kept)
         if all and recording is None:
             yield from self.unfound()
@@ -121,9 +124,7 @@ class Corpus:
         """What was kept and lost, and why."""
         from onrecord.reporting import report
 
-        return report(
-            self, unit=unit or self.settings.unit, filters=filters or self.settings.filters
-        )
+        return report(self, unit=unit, filters=filters)
 
     def search(self, query: str, **options: Any) -> Any:
         """The hits of a CQL query."""
@@ -145,7 +146,7 @@ class Corpus:
             raise UsageError(f"{self.path} has no recording {name!r}")
         return self._catalogue.recordings[name]
 
-    def _cut(self, name: str, unit: str | None, filters: Filters | None) -> Iterator[Segment]:
+    def _cut(self, name: str, unit: str, filters: Filters) -> Iterator[Segment]:
         from onrecord.cut import cut
 
         entry = self._entry(name)
@@ -155,8 +156,8 @@ class Corpus:
             self.transcripts,
             sound=self.sound(name),
             voices=self.voices(name),
-            unit=unit or self.settings.unit,
-            filters=filters or self.settings.filters,
+            unit=unit,
+            filters=filters,
             meta={"language": entry.language},
         )
 
@@ -192,7 +193,9 @@ class _Transcripts(Mapping[str, Transcript]):
         if not (table := self._catalogue.speakers):
             return transcript
         speeches = tuple(
-            replace(speech, meta=speech.meta | table.get(speech.speaker or "", {}))
+            replace(
+                speech, meta=speech.meta | table.get(" ".join((speech.speaker or "").split()), {})
+            )
             for speech in transcript.speeches
         )
         return replace(transcript, speeches=speeches)

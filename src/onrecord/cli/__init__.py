@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from onrecord.cli import building, exporting, looking
+from onrecord.cli import building, exporting, fetch, looking
 from onrecord.errors import OnrecordError, UsageError
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     building.prune,
 ):
     app.command()(command)
+app.add_typer(fetch.app, name="fetch")
 
 
 def _print_version(wanted: bool) -> None:

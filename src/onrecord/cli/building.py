@@ -62,7 +62,9 @@ def build(
     Content decides which belong together. Run it again to resume, or after the inputs have
     changed: only what is new is done.
     """
-    settings = options.settings(
+    from onrecord.settings import resolve
+
+    given = options.settings(
         changes,
         model=model,
         encoder=encoder,
@@ -74,12 +76,21 @@ def build(
         unit=unit,
         min_score=min_score,
     )
-    call = {"language": language, "recipe": recipe} | settings
+    settings = resolve(recipe, given)
     if dry_run:
-        print(onrecord.plan(inputs, output, **call))
+        print(onrecord.plan(inputs, output, language=language, recipe=settings))
         return
-    running = {"workers": workers, "scheduler": scheduler, "relearn": relearn, "quiet": quiet}
-    _close(onrecord.build(inputs, output, **call | running))
+    corpus = onrecord.build(
+        inputs,
+        output,
+        language=language,
+        recipe=settings,
+        workers=workers,
+        scheduler=scheduler,
+        relearn=relearn,
+        quiet=quiet,
+    )
+    _close(corpus)
 
 
 def demo(output: Output = Path("demo-corpus"), quiet: options.Quiet = False) -> None:
@@ -96,7 +107,7 @@ def prune(
     ] = False,
 ) -> None:
     """Delete the stored work that the last build did not use."""
-    from onrecord.pipeline.room import spell_bytes
+    from onrecord.pipeline.wording import spell_bytes
 
     print(f"Freed {spell_bytes(onrecord.prune(corpus, caches=caches))}.")
 

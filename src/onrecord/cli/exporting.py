@@ -82,9 +82,9 @@ def report(
     if html:
         from onrecord.web import write_report
 
-        if as_json or unit or filters:
-            raise UsageError("--html takes no other option: it shows the corpus's own settings")
-        write_report(corpus, html)
+        if as_json:
+            raise UsageError("choose either --html or --json")
+        write_report(corpus, html, unit=unit, filters=filters)
         print(f"Wrote {html}")
     elif as_json:
         print(json.dumps(corpus.report(unit=unit, filters=filters), ensure_ascii=False, indent=2))

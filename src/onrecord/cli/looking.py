@@ -42,6 +42,9 @@ def search(
         str | None, Option(metavar="BY", help="Count the hits by word, lemma, speaker, party...")
     ] = None,
     clips: Annotated[Path | None, Option(metavar="ZIP", help="Save audio and TextGrids.")] = None,
+    unrecorded: Annotated[
+        bool, Option(help="Whether words that were heard but are not in the record count.")
+    ] = True,
     timeout: Annotated[float, Option(min=0, help="Seconds before a query is stopped.")] = 30,
 ) -> None:
     """Find words in context, with their times."""
@@ -52,6 +55,7 @@ def search(
         hits = corpus.search(
             query,
             kept=kept,
+            unrecorded=unrecorded,
             where=options.pairs(where),
             sort=sort,
             timeout=timeout,

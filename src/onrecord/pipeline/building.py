@@ -24,6 +24,7 @@ from onrecord.pipeline.steps import Keyed
 from onrecord.pipeline.store import Store
 from onrecord.pipeline.summary import Summary
 from onrecord.pipeline.workers import start_workers
+from onrecord.readers import headings
 from onrecord.settings import Settings, resolve
 from onrecord.text import load_language
 
@@ -58,10 +59,11 @@ def build(
     progress = Progress(quiet=quiet)
     try:
         with start_workers(workers, scheduler) as pool, store.writing():
+            progress.say(f"Found {found}.")
             runner = Runner(store, pool, progress)
             state = Build(runner, Ledger.open(store.root), settings, code, relearn)
             before = store.catalogue()
-            corpus = _publish(state, gather(state, found))
+            corpus = _publish(state, gather(state, found), before)
             steps = {n: tasks.tally(Keyed(corpus, corpus.stamp(n)), n) for n in corpus.recordings}
             kept = {name: done.facts for name, done in runner.all(steps, _give_up).items()}
             note_used(store, runner.used)
@@ -86,6 +88,8 @@ def check_call(
     """The language's code and the inputs. Whatever is wrong is said before anything is written."""
     file = settings.language_file
     code = load_language(language, Path(file) if file else None).code
+    if settings.speaker_pattern:
+        headings.compiled(settings.speaker_pattern)
     store.check_ours()
     found = survey([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     for kind, present in ("recording", found.takes), ("transcript", found.documents):
@@ -95,10 +99,17 @@ def check_call(
     return code, found
 
 
-def _publish(state: Build, archive: Archive) -> Corpus:
+def _publish(state: Build, archive: Archive, before: Catalogue) -> Corpus:
     recordings, transcripts = stages.run(state, archive)
     failures = tuple(state.failures[path] for path in sorted(state.failures))
-    if not recordings:
+    for name, entry in before.recordings.items():
+        # One that failed this time stays as it was, if its transcripts have not changed under it.
+        paired = [pair.transcript for pair in entry.recording.pairings]
+        failed = name in state.sources["recording"] and name not in recordings
+        if failed and all(transcripts.get(each) == before.transcripts[each] for each in paired):
+            recordings[name] = entry
+            state.runner.used |= {entry.alignment, entry.sound or "", entry.voices or ""}
+    if not recordings or not transcripts:
         raise OnrecordError("\n".join(["nothing could be built", *map(str, failures)]))
     store = state.runner.store
     names = {"recordings": archive.recording_names, "transcripts": archive.transcript_names}
@@ -110,7 +121,7 @@ def _publish(state: Build, archive: Archive) -> Corpus:
             ", ".join(dict.fromkeys(state.listeners)),
             state.settings,
             _versions(),
-            recordings,
+            dict(sorted(recordings.items())),
             transcripts,
             archive.speakers,
             failures,

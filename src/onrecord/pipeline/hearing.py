@@ -76,8 +76,11 @@ def _listen(build: Build, sounds: dict[str, Step], library: Library) -> dict[str
     steps = {name: listening(sound) for name, sound in sounds.items()}
     if unheard := [step for step in steps.values() if not build.runner.is_done(step)]:
         _warn_of_letters(build, listener, library, unheard)
-    hearings = build.run(steps)
-    words = learning.with_ngram(build, hearings, library) if settings.ngram else hearings
+    hearings = words = build.run(steps)
+    if settings.ngram and listener.kind == "whisper":
+        build.say("The n-gram model is not used, since Whisper gives no frame scores.")
+    elif settings.ngram:
+        words = learning.with_ngram(build, hearings, library)
     decoded = build.run({name: sounds[name] for name in words})
     who = files.digest(language.code, listener.digest, listener.second_look)
     return {

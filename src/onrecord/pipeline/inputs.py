@@ -5,13 +5,17 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from onrecord import readers
 from onrecord.errors import BadInput, UsageError
+from onrecord.exports.formats import FORMATS
+from onrecord.exports.target import RECEIPT
 from onrecord.listen.recognised import is_recognised
 from onrecord.pipeline.store import LOCK
+from onrecord.pipeline.wording import count
 from onrecord.readers.tables import find_tables
 
 MEDIA = {
@@ -22,6 +26,7 @@ UNFINISHED = {".part", ".partial", ".crdownload", ".download", ".tmp", ".ytdl", 
 PLAYLISTS = {".m3u", ".m3u8", ".pls"}
 ABOUT_THE_FOLDER = re.compile(r"(\d*[-_]?readme|licen[cs]e|copying|changelog)\b", re.IGNORECASE)
 HIDDEN = (".", "~$", "__MACOSX")
+LONGEST_LINE = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,10 @@ class Inputs:
     speaker_tables: list[Path] = field(default_factory=list)
     ignored: list[Path] = field(default_factory=list)
     problems: list[BadInput] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        takes, documents = len(self.takes), len(self.documents)
+        return f"{count(takes, 'recording')} and {count(documents, 'transcript')}"
 
 
 def survey(given: Iterable[str | os.PathLike[str]]) -> Inputs:
@@ -77,16 +86,21 @@ def _walk(root: Path, inputs: Inputs) -> Iterator[Path]:
     visited = set()
     for folder, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
         real = os.path.realpath(folder)
-        if real in visited or _is_our_output(names):
+        if real in visited or RECEIPT in names or LOCK in names:
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(HIDDEN))
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith(HIDDEN))
+        yield from (Path(folder, name) for name in names if not name.startswith(HIDDEN))
 
 
-def _is_our_output(names: list[str]) -> bool:
-    return ".onrecord-export" in names or LOCK in names
+def _is_export(path: Path) -> bool:
+    """An export left among the inputs would come back as a rival of its own transcripts."""
+    if path.suffix != ".jsonl":
+        return path.with_name(f".{path.name}{RECEIPT}").exists()
+    with suppress(OSError), path.open("rb") as file:
+        return bool(re.match(FORMATS["jsonl"].opening or b"", file.readline(LONGEST_LINE)))
+    return False
 
 
 def _distinct(paths: list[Path], inputs: Inputs) -> list[Path]:
@@ -103,6 +117,8 @@ def _role(path: Path, named: bool) -> str:
         return "audio"
     if not named and (suffix in UNFINISHED | PLAYLISTS or ABOUT_THE_FOLDER.match(path.name)):
         return "other"
+    if not named and _is_export(path):
+        return "other"
     if is_recognised(path):
         return "words"
     if readers.is_document(path):
@@ -114,10 +130,10 @@ def _role(path: Path, named: bool) -> str:
 
 
 def _has_audio(path: Path) -> bool:
-    from onrecord.audio.source import open_source
+    from onrecord.audio.source import open_audio
 
     try:
-        with open_source(path):
+        with open_audio(path):
             return True
     except BadInput:
         return False

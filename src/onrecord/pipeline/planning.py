@@ -13,9 +13,8 @@ from onrecord.pipeline import room
 from onrecord.pipeline.building import check_call
 from onrecord.pipeline.inputs import Inputs, Take
 from onrecord.pipeline.ledger import Ledger
-from onrecord.pipeline.progress import spell
 from onrecord.pipeline.store import Store
-from onrecord.pipeline.summary import count
+from onrecord.pipeline.wording import count, spell, spell_bytes
 from onrecord.pipeline.workers import cores
 from onrecord.settings import Settings, resolve
 
@@ -48,13 +47,10 @@ class Plan:
         yield from (f"table       {path}" for path in found.recording_tables + found.speaker_tables)
         yield from (f"ignored     {path}" for path in found.ignored)
         yield from (f"unreadable  {problem}" for problem in found.problems)
-        yield (
-            f"{count(len(found.takes), 'recording')} and "
-            f"{count(len(found.documents), 'transcript')}; {spell(sum(self.new.values()))} is new."
-        )
+        yield f"Found {found}; {spell(sum(self.new.values()))} is new."
         yield f"Time: roughly {spell(self.seconds)} on {count(cores(), 'core')}, without a GPU."
         only = "" if self.disk <= self.free else "it does not fit, since only "
-        disk, free = room.spell_bytes(self.disk), room.spell_bytes(self.free)
+        disk, free = spell_bytes(self.disk), spell_bytes(self.free)
         yield f"Disk: about {disk}; {only}{free} is free."
 
 

@@ -9,8 +9,10 @@ from rich import progress as rich
 from rich.console import Console
 
 from onrecord.pipeline.steps import Step
+from onrecord.pipeline.wording import spell
 
-LOG_SECONDS = 60
+LOG_SECONDS = 30
+NOTABLE_SECONDS = 1
 
 
 class Progress:
@@ -35,7 +37,7 @@ class Progress:
             totals[step.task.title] = totals.get(step.task.title, 0) + step.size
         live = self.console.is_terminal or self.console.is_jupyter
         self._bars = rich.Progress(
-            rich.TextColumn("{task.description:<12}"),
+            rich.TextColumn("{task.description:<13}"),
             rich.BarColumn(),
             rich.TaskProgressColumn(),
             rich.TimeRemainingColumn(elapsed_when_finished=True),
@@ -43,14 +45,16 @@ class Progress:
             disable=self.console.quiet or not live,
             refresh_per_second=4,
             speed_estimate_period=600,
+            transient=True,
             redirect_stdout=False,
         )
         self._tasks = {title: self._bars.add_task(title, total=n) for title, n in totals.items()}
         self._reached = {}
-        if totals and not live:
-            self.say(", ".join(totals).capitalize() + "...")
+        start = time.monotonic()
         with self._bars:
             yield
+        if (seconds := time.monotonic() - start) > NOTABLE_SECONDS:
+            self.say(f"{', '.join(totals).capitalize()}: {spell(seconds)}")
 
     def reach(self, step: Step, done: float) -> None:
         with self._lock:
@@ -63,10 +67,3 @@ class Progress:
                 for task in self._bars.tasks:
                     if left := task.time_remaining:
                         self.say(f"{task.description} {task.percentage:.0f}%, {spell(left)} left")
-
-
-def spell(seconds: float) -> str:
-    """A duration: 45 s, 12.5 min, 1,204.0 h."""
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"

@@ -1,19 +1,21 @@
 """Giving back disk space."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from onrecord import files
 from onrecord.corpus import Corpus
-from onrecord.pipeline.store import Store
+from onrecord.pipeline.store import INDEXES, Store
 
 USED = "data/used"
 
 
-def note_used(store: Store, keys: Iterable[str]) -> None:
+def note_used(store: Store, keys: set[str]) -> None:
     """Record, as a build's last act, the keys of all that it rests on."""
     files.save(store.root / USED, (files.digest(store.catalogue()), sorted(keys)))
+    for index in (store.root / INDEXES.folder).glob("*"):  # large, and new with every transcript
+        if index.name not in keys:
+            index.unlink()
 
 
 def prune(corpus: Corpus | str | os.PathLike[str], *, caches: bool = False) -> int:

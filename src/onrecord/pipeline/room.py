@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from onrecord.errors import OnrecordError
+from onrecord.pipeline.wording import spell_bytes
 
 BYTES_A_SECOND = 24_000  # of new audio: its FLAC copy, frame scores and words
 USUAL_BYTE_RATE, LOWEST_BYTE_RATE = 8000, 100  # of an input file
@@ -20,10 +21,6 @@ def require(root: Path, seconds: float) -> None:
             f"{seconds / 3600:,.1f} hours of new audio need about {spell_bytes(needed)} in {root}, "
             f"where {spell_bytes(left)} is free; make room, or build in another place"
         )
-
-
-def spell_bytes(size: float) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
 def likely_seconds(audio: Path) -> float:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from onrecord import files
 from onrecord.data.recording import Recording
-from onrecord.pipeline import learning, tasks
+from onrecord.pipeline import learning, tasks, voices
 from onrecord.pipeline.archive import Archive, Tape
 from onrecord.pipeline.catalogue import RecordingEntry, TranscriptEntry
 from onrecord.pipeline.hearing import Ears, hear
@@ -47,6 +47,8 @@ def run(
             scripts |= {pair.transcript: library.scripts[pair.transcript] for pair in pairings}
         scripts = library.scripts | scripts  # a transcript takes the language that it was heard in
     recordings = mark_repeats(build, dict(sorted(recordings.items())), matches)
+    if build.settings.speakers:
+        recordings = voices.attribute(build, recordings, transcripts)
     return recordings, {
         name: TranscriptEntry(
             files.printable(archive.documents[name].path), done.key, scripts[name]
@@ -56,7 +58,7 @@ def run(
     }
 
 
-def read(build: Build, archive: Archive) -> dict[str, Done[str]]:
+def read(build: Build, archive: Archive) -> dict[str, Done[tasks.Read]]:
     pattern = build.settings.speaker_pattern
     steps = build.intake(
         archive.documents,
@@ -66,12 +68,12 @@ def read(build: Build, archive: Archive) -> dict[str, Done[str]]:
     return build.run(steps, "transcript")
 
 
-def spell_out(build: Build, transcripts: dict[str, Done[str]], code: str) -> Library:
+def spell_out(build: Build, transcripts: dict[str, Done[tasks.Read]], code: str) -> Library:
     file = build.settings.language_file if code == build.language else None
     language = load_language(code, Path(file) if file else None)
     steps = {name: tasks.script(done.key, language) for name, done in transcripts.items()}
     scripts = {name: done.key for name, done in build.run(steps, "transcript").items()}
-    dates = {name: done.facts for name, done in transcripts.items()}
+    dates = {name: done.facts.date for name, done in transcripts.items()}
     return Library(language, scripts, dates, tasks.index(list(scripts.values())))
 
 

@@ -17,7 +17,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 PATIENCE = 600  # seconds without progress, after which a task counts as hung
-LONG_PATIENCE = 6 * 3600  # for one that may download a model, or covers the whole archive
+MODEL_PATIENCE = 1800  # for one that may have to convert a model first
+SLOW_PATIENCE = 6 * 3600  # for one that covers the whole archive in silence
 BEAT = 0.5  # seconds between reports of progress
 
 
@@ -135,7 +136,7 @@ def perform(store: Store, task: Task[R], key: str, values: list[Any], model: boo
     """Do a step, in a worker. Its receipt comes last, so a step that was cut short has none."""
     if not store.root.is_dir():
         raise UsageError(f"a worker cannot see {store.root}: every worker must share that folder")
-    job = Job(store, key, LONG_PATIENCE if model or task.slow else PATIENCE)
+    job = Job(store, key, SLOW_PATIENCE if task.slow else MODEL_PATIENCE if model else PATIENCE)
     facts = task.function(job, *values)
     sizes = {os.path.relpath(path, store.root): path.stat().st_size for path in job.written}
     store.sign(key, sizes, facts)

@@ -8,7 +8,7 @@ from pathlib import Path
 from onrecord import files
 from onrecord.corpus import Corpus
 from onrecord.data.sound import RATE
-from onrecord.pipeline.progress import spell
+from onrecord.pipeline.wording import count, spell
 
 LISTED = 12  # more of a kind are only counted
 
@@ -62,10 +62,6 @@ class Summary:
         path = shlex.quote(self.shown_as)
         yield f"Next      onrecord export {path} --format jsonl -o segments.jsonl"
         yield f"          onrecord serve {path}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _column(heading: str, lines: Sequence[str]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from onrecord.data.passage import Match, Pairing
 from onrecord.data.recording import Repeat
 from onrecord.data.script import Script
 from onrecord.data.sound import RATE, Source
-from onrecord.errors import BadInput, UsageError
+from onrecord.errors import BadInput
 from onrecord.listen.settings import ListenSettings
 from onrecord.pipeline import room
 from onrecord.pipeline import store as shelves
@@ -28,6 +28,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
+class Read:
+    date: str
+    speakers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Extent:
     length: int  # samples
     damage: tuple[str, ...] = ()
@@ -39,15 +45,15 @@ class Matched:
     pairings: tuple[Pairing, ...]
 
 
-@task("reading", code=("readers", "data"))
-def read(job: Job, file: File, name: str, speaker_pattern: str | None, *_companions: File) -> str:
-    """Returns the transcript's date, if it has one."""
+@task("reading", code=("readers", "data/transcript"))
+def read(job: Job, file: File, name: str, speaker_pattern: str | None, *_companions: File) -> Read:
     from onrecord import readers
 
     transcript = readers.read(file.path, name=name, speaker_pattern=speaker_pattern)
     file.check()
     job.save(shelves.TRANSCRIPTS, transcript)
-    return str(transcript.meta.get("date") or "")[:10]
+    speakers = sorted({speech.speaker for speech in transcript.speeches if speech.speaker})
+    return Read(str(transcript.meta.get("date") or "")[:10], tuple(speakers))
 
 
 @task("spelling out", code=("text",))
@@ -145,8 +151,6 @@ def train_ngram(job: Job, scripts: list[str]) -> None:
 def rehear(job: Job, hearing: str, arpa: File, alpha: float, beta: float, beam: int) -> None:
     from onrecord import ngram
 
-    if not job.store.has(shelves.FRAMES, hearing):
-        raise UsageError("an n-gram model needs a CTC or taught listener, and this is Whisper")
     frames, model = job.load(shelves.FRAMES, hearing), _load_ngram(arpa)
     job.save(shelves.HEARD, ngram.decode(frames, model, alpha=alpha, beta=beta, beam=beam))
 

@@ -1,0 +1,122 @@
+import os
+import pickle
+import shutil
+from pathlib import Path
+
+import fakes
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import onrecord
+from onrecord.pipeline.inputs import Take, survey
+from onrecord.pipeline.ledger import File
+from onrecord.pipeline.names import give_names
+
+
+def names(register, *paths, digest=None):
+    found = [File(Path(path), digest or path, "") for path in paths]
+    return {str(file.path): name for name, file in give_names(found, register).items()}
+
+
+def test_a_taken_stem_is_qualified_by_its_folder():
+    assert names({}, "/a/x.wav", "/b/x.wav", "/b/X.mp3", "/b/x.ogg") == {
+        "/a/x.wav": "x",
+        "/b/x.wav": "b-x",
+        "/b/X.mp3": "X-2",
+        "/b/x.ogg": "x-3",
+    }
+
+
+def test_another_file_does_not_inherit_a_name_but_a_moved_or_converted_one_does():
+    register = {}
+    names(register, "/2023/x.wav", digest="one")
+    assert names(register, "/2024/x.wav", digest="two") == {"/2024/x.wav": "2024-x"}
+    assert names(register, "/moved/x.wav", digest="one") == {"/moved/x.wav": "x"}
+    assert names(register, "/moved/x.flac", digest="new") == {"/moved/x.flac": "x"}
+
+
+PATHS = st.builds(
+    "/{}/{}.wav".format, st.sampled_from(["a", "b", "A"]), st.text("xX-a", min_size=1, max_size=3)
+)
+
+
+@given(st.lists(st.lists(PATHS, unique=True), max_size=6))
+def test_names_are_distinct_and_never_change(builds):
+    register, first = {}, {}
+    for paths in builds:
+        named = names(register, *paths)
+        assert len({name.casefold() for name in named.values()}) == len(paths)
+        assert all(first.setdefault(path, name) == name for path, name in named.items())
+
+
+def test_stray_files_are_ignored(built):
+    given, output = built
+    stray = ["README.md", "photo.jpg", ".DS_Store", "._sitting-1.ctm", "a.mp4.part", "run.py", "x"]
+    for name in stray:
+        (given / name).write_text("stray")
+    (given / "loop").symlink_to(given)
+    corpus = fakes.build(given, output)
+    assert not corpus.failures
+    assert len(corpus.recordings) == len(corpus.transcripts) == 3
+    assert "photo.jpg" in corpus.summary
+
+
+def test_our_own_output_among_the_inputs_is_no_input(tmp_path):
+    fakes.inputs(tmp_path, 1)
+    corpus = fakes.build(tmp_path, tmp_path / "corpus")
+    corpus.export("jsonl", tmp_path / "segments.jsonl", workers=0)
+    again = fakes.build(tmp_path, tmp_path / "corpus")
+    assert (again.recordings, list(again.transcripts)) == (corpus.recordings, ["sitting-1-record"])
+
+
+def test_recognised_words_find_their_audio(tmp_path):
+    for name in "a/x.wav b/x.wav b/x.ctm sound/y.mp3 asr/y.ctm z.mp4 z.mp4.ctm w.ctm".split():  # noqa: SIM905
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert survey([tmp_path, tmp_path / "b", tmp_path / "w.ctm"]).takes == [
+        Take(tmp_path / "a/x.wav"),
+        Take(tmp_path / "b/x.wav", tmp_path / "b/x.ctm"),
+        Take(tmp_path / "sound/y.mp3", tmp_path / "asr/y.ctm"),
+        Take(None, tmp_path / "w.ctm"),
+        Take(tmp_path / "z.mp4", tmp_path / "z.mp4.ctm"),
+    ]
+
+
+def test_audio_is_known_by_its_content_too(tmp_path):
+    fakes.sitting(tmp_path, "x", [("A", "Hello there.")])
+    (tmp_path / "x.wav").rename(tmp_path / "x.dump")
+    assert survey([tmp_path]).takes == [Take(tmp_path / "x.dump", tmp_path / "x.ctm")]
+
+
+def test_names_in_no_encoding_are_built(built):
+    given, output = built
+    for path in list(given.glob("sitting-1*")):
+        try:
+            path.rename(given / os.fsdecode(b"k\xe4" + os.fsencode(path.name)))
+        except OSError:
+            pytest.skip("this file system takes only UTF-8 names")
+    for _ in range(2):
+        corpus = fakes.build(given, output)
+        assert not corpus.failures
+        assert len(list(corpus.segments("k\ufffdsitting-1"))) == 18
+
+
+def test_tables_reach_the_clips(built):
+    given, output = built
+    (given / "recordings.csv").write_text("file,title,language\nsitting-1.ctm,Opening,sv\n")
+    (given / "speakers.csv").write_text("name,born\nSpeaker A,1970\n")
+    corpus = pickle.loads(pickle.dumps(fakes.build(given, output)))
+    one, two = (next(corpus.segments(name)).meta for name in ("sitting-1", "sitting-2"))
+    assert (one["title"], one["language"], str(one["born"])) == ("Opening", "sv", "1970")
+    assert two["language"] == "en" and "title" not in two
+
+
+def test_a_plan_writes_nothing_and_counts_only_what_is_new(built, tmp_path):
+    given, output = built
+    fakes.sitting(given, "new", fakes.speeches(5))
+    plan = onrecord.plan(given, output, language="en")
+    assert [(take.path.name, round(n, -1)) for take, n in plan.new.items()] == [("new.wav", 80)]
+    shutil.rmtree(output)
+    assert "4 recordings and 4 transcripts" in str(onrecord.plan(given, output, language="en"))
+    assert not output.exists()
