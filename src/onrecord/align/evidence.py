@@ -18,7 +18,7 @@ from onrecord.data.script import Script
 from onrecord.data.sound import RATE, Source
 from onrecord.text import Language
 
-LETTER = np.dtype([("word", "i4"), ("letter", "u4"), ("start", "i8"), ("end", "i8")])
+LETTER = np.dtype([("word", "i4"), ("letter", "u4")])
 WANTED_DECOYS = 2000  # from one recording, so a short one is copied several times
 MOST_COPIES = 12
 MOST_LOOKED_COPIES = 4
@@ -131,14 +131,13 @@ def _times(
     order = np.argsort(firsts)[np.count_nonzero(firsts < 0) :]
     starts, ends = _apart(frames.starts[firsts[order]], frames.ends[lasts[order]])
     if source and len(order):
-        voiced = (placed.spikes | (placed.strays >= 0)) & spiky
+        voiced = placed.spikes | (placed.strays >= 0)
         at = np.flatnonzero(voiced)
         labels = np.where(placed.spikes, placed.forced, frames.labels[:, 0])[at]
         letters = np.empty(len(at), LETTER)
         letters["word"] = np.searchsorted(firsts[order], at, "right") - 1
         letters["letter"] = np.array([ord(p[:1] or "?") for p in [*frames.alphabet, ""]])[labels]
-        letters["start"], letters["end"] = frames.starts[at], frames.ends[at]
-        starts, ends = refine(source.flac, source.sound, letters, starts, ends)
+        starts, ends = refine(source.flac, source.sound, letters, starts, ends, spiky=spiky)
     spans = np.full((len(firsts), 2), -1)
     spans[order, 0], spans[order, 1] = starts, ends
     count = len(placed.firsts)

@@ -17,7 +17,8 @@ from onrecord.text import Language
 
 VERSION = 1  # raise it when the same model would hear something else
 CTC_MODELS = {"en": "facebook/wav2vec2-base-960h"}
-WHISPER = "openai/whisper-small"  # listens where nothing can be taught, and takes the second look
+WHISPER = "openai/whisper-small"  # listens where nothing can be taught
+SECOND_LOOK = "openai/whisper-base"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +49,8 @@ def after(
     """The listener that teaching left in `folder` or, if it left none, Whisper."""
     if not lesson.taught:
         return _pretrained(WHISPER, settings, language)
-    digest = f"{VERSION} {lesson.digest}"
-    return Listener("taught", str(folder), _second_look(settings, language, None), digest)
+    second = _second_look(settings, language, lesson.encoder if lesson.whisper_is_better else None)
+    return Listener("taught", str(folder), second, f"{VERSION} {lesson.digest}")
 
 
 def listen(
@@ -93,7 +94,7 @@ def _pretrained(model: str, settings: ListenSettings, language: Language) -> Lis
         return Listener("whisper", model, _second_look(settings, language, model), _digest(model))
     if not any("CTC" in name for name in configuration.get("architectures") or []):
         raise UsageError(f"{model}: neither a CTC nor a Whisper model")
-    usual = WHISPER if whisper_code(language.code) else None
+    usual = SECOND_LOOK if whisper_code(language.code) else None
     return Listener("ctc", model, _second_look(settings, language, usual), _digest(model))
 
 

@@ -46,6 +46,11 @@ class Tape:
         runs = np.split(positions, np.flatnonzero(np.diff(positions) != self.hop) + 1)
         return np.concatenate([read_samples(self.flac, r[0], r[-1] + self.hop) for r in runs])
 
+    def part(self, window: Window) -> "Tape":
+        kept = slice(window.first, window.last)
+        positions, levels = self.positions[kept].copy(), self.levels[kept].copy()
+        return Tape(self.flac, self.hop, positions, levels, self.share(window))
+
     def share(self, window: Window) -> float:
         """The seconds of the recording that a window stands for, silence included."""
         return self.seconds * (window.last - window.first) / len(self.positions)

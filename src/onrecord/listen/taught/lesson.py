@@ -16,14 +16,14 @@ class Lesson:
     summary: str
     digest: str = ""
     encoder: str = ""
-    taps: tuple[int, ...] = ()
+    heads: int = 0
     alphabet: tuple[str, ...] = ()
     # For each recording taught from: (start, end, the head that never trained on that stretch).
     held_out: dict[str, list[tuple[int, int, int]]] = field(default_factory=dict)
+    whisper_is_better: bool = False  # then it takes a second look at doubtful clips
 
 
 def save(folder: Path, lesson: Lesson) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     (folder / LESSON).write_bytes(msgspec.json.encode(lesson))
 
 

@@ -1,10 +1,8 @@
-"""Whisper's encoder, or its first layers, on a window of any length up to 30 s."""
-
-from collections.abc import Sequence
+"""Whisper's encoder as a plain module that can be traced, and the parts shared with the decoder."""
 
 import torch
 from torch import nn
-from torch.nn.functional import gelu, layer_norm, scaled_dot_product_attention
+from torch.nn.functional import gelu, scaled_dot_product_attention
 
 from onrecord.listen.hub import pretrained
 
@@ -38,24 +36,16 @@ def feed_forward(layer: nn.Module, states: torch.Tensor) -> torch.Tensor:
 
 
 class Encoder(nn.Module):
-    """Gives what the decoder attends to or, with `taps`, those layers' outputs side by side."""
-
-    def __init__(self, model: str, taps: Sequence[int] = ()) -> None:
+    def __init__(self, model: str) -> None:
         super().__init__()
         self.whisper = pretrained("WhisperModel", model, dtype=torch.float32).encoder
-        self.taps = taps
-        if taps:
-            del self.whisper.layers[max(taps) :]
 
     def forward(self, mel: torch.Tensor) -> torch.Tensor:
         whisper = self.whisper
         states = gelu(whisper.conv2(gelu(whisper.conv1(mel)))).transpose(1, 2)
-        states = states + whisper.embed_positions.weight[: states.shape[1]]
-        tapped = []
-        for depth, layer in enumerate(whisper.layers, 1):
+        states = states + whisper.embed_positions.weight
+        for layer in whisper.layers:
             normal = layer.self_attn_layer_norm(states)
             states = states + attend(layer.self_attn, normal, *remember(layer.self_attn, normal))
             states = states + feed_forward(layer, states)
-            if depth in self.taps:
-                tapped.append(layer_norm(states, (whisper.config.d_model,)))
-        return torch.cat(tapped, dim=2) if self.taps else whisper.layer_norm(states)
+        return whisper.layer_norm(states)

@@ -88,13 +88,14 @@ class Whisper:
             states = states + attend(layer.self_attn, normal, keys, values, is_causal=not done)
 
             cross, normal = layer.encoder_attn, layer.encoder_attn_layer_norm(states)
-            if attention is not None and (heads := self.timing_heads[depth]):
-                query = split_heads(cross.q_proj(normal[:, -1:]), cross.num_heads) * cross.scaling
-                looks += [query[:, h] @ memory[depth][0][:, h].mT for h in heads]
-            states = states + attend(cross, normal, *memory[depth])
+            keys, values = memory[depth]
+            queries = split_heads(cross.q_proj(normal) * cross.scaling, cross.num_heads)
+            weights = (queries @ keys.mT).softmax(dim=3)  # for few queries, beats the fused kernel
+            looks.append(weights[:, self.timing_heads[depth], -1])
+            states = states + cross.out_proj((weights @ values).transpose(1, 2).flatten(2))
             states = states + feed_forward(layer, states)
         if attention is not None:
-            attention.append(torch.cat(looks, dim=1).float().softmax(dim=2).mean(dim=1))
+            attention.append(torch.cat(looks, dim=1).float().mean(dim=1))
         table = self.decoder.embed_tokens.weight
         return torch.nn.functional.linear(self.decoder.layer_norm(states), table).float()
 

@@ -1,0 +1,136 @@
+"""Teaching a listener from the corpus itself.
+
+Whisper transcribes a few minutes, and the record's words that match become examples for a first
+head. That head hears the whole sample, and what then matches teaches the real heads. Each of
+those is kept from one fold of the sample, and is the only one ever to hear that fold: a head
+that has learned the record's edits by heart would approve them.
+"""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from safetensors.torch import save
+
+from onrecord.data.hearing import Hearing
+from onrecord.data.sound import RATE, Source
+from onrecord.listen.runtime import has_gpu
+from onrecord.listen.settings import ListenSettings
+from onrecord.listen.taught import lesson
+from onrecord.listen.taught.classroom import Classroom, Find, Found
+from onrecord.listen.taught.excerpts import FRAMES_A_MINUTE, sample
+from onrecord.listen.taught.lesson import Lesson
+from onrecord.listen.taught.runs import errors, runs
+from onrecord.listen.whisper.mel import HOP
+from onrecord.listen.whisper.model import whisper
+from onrecord.text import Language
+
+CPU_ENCODER, GPU_ENCODER = "openai/whisper-base", "openai/whisper-small"
+FOLDS = 4
+FEWEST_MINUTES, MOST_MINUTES = 10, 180  # of speech to teach from
+AFFORDABLE_MINUTES = 30  # below this, Whisper itself listens wherever it hears better
+SEED_MINUTES, FEWEST_SEED_MINUTES = 5, 1  # of examples from Whisper
+MOST_SEED_EXCERPTS = 24
+FIRST_EPOCHS, EPOCHS = 12, (4, 9)  # for the first head, and for two rounds of the real ones
+BEYOND_REACH, WORST_CER = 0.08, 0.35  # what no head beats on a small corpus; what none may exceed
+
+
+class Untaught(Exception):
+    """Why teaching stopped."""
+
+
+def teach(
+    sources: Sequence[Source],
+    language: Language,
+    settings: ListenSettings,
+    find: Find,
+    folder: Path,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Lesson:
+    """Write a listener into `folder`, or the reason why there is none. Progress adds up to 1."""
+    excerpts = sample(sources, MOST_MINUTES * FRAMES_A_MINUTE, settings.level_floor)
+    minutes = sum(map(len, excerpts)) / FRAMES_A_MINUTE
+    encoder = settings.encoder or (GPU_ENCODER if has_gpu() else CPU_ENCODER)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        if minutes < FEWEST_MINUTES:
+            raise Untaught(f"it takes {FEWEST_MINUTES} minutes of speech, not {minutes:.1f}")
+        room = Classroom(whisper(encoder), excerpts, language, find, progress)
+        result = _lesson(room, encoder, folder, small=minutes < AFFORDABLE_MINUTES)
+        result = replace(result, complete=minutes >= MOST_MINUTES)
+    except Untaught as cause:
+        result = Lesson(False, False, f"No listener was taught: {cause}. Whisper listens instead.")
+    finally:
+        whisper.cache_clear()
+    lesson.save(folder, result)
+    return result
+
+
+def _lesson(room: Classroom, encoder: str, folder: Path, *, small: bool) -> Lesson:
+    seeds = _seed(room, share=0.1)
+    whisper_cer = _cer(seeds)
+    if small and whisper_cer < BEYOND_REACH:
+        raise Untaught(
+            f"Whisper mishears only {whisper_cer:.0%} of the letters, and there is little audio"
+        )
+    room.prepare(share=0.2)
+
+    heads = room.new_heads(1)
+    room.train(heads, seeds, FIRST_EPOCHS, share=0.05)
+    found = {**seeds, **room.hear(heads)}
+    heads = room.new_heads(FOLDS)
+    for epochs in EPOCHS:
+        if len({number % FOLDS for number in found if any(runs(found[number]))}) < 2:
+            raise Untaught("too little of what the new listener heard matched the transcripts")
+        room.train(heads, found, epochs, share=0.65 * epochs / sum(EPOCHS))
+        found = room.hear(heads)
+
+    cer = _cer(found)
+    measured = f"on clips held back from it, {cer:.0%} of the letters differ from the record"
+    if cer > WORST_CER or (small and whisper_cer < cer):
+        raise Untaught(f"{measured} ({whisper_cer:.0%} for Whisper); more audio would help")
+    weights = save(heads.cpu().state_dict())
+    (folder / lesson.HEADS).write_bytes(weights)
+    held_out: dict[str, list[tuple[int, int, int]]] = {}
+    for number, excerpt in enumerate(room.excerpts):
+        first, last = excerpt.tape.positions[[0, -1]].tolist()
+        held_out.setdefault(excerpt.source.key, []).append((first, last + HOP, number % FOLDS))
+    return Lesson(
+        taught=True,
+        complete=False,
+        summary=f"Taught a listener on {encoder} from {_minutes(found):.0f} minutes; {measured}.",
+        digest=hashlib.sha256(weights).hexdigest()[:24],
+        encoder=encoder,
+        heads=FOLDS,
+        alphabet=room.alphabet,
+        held_out=held_out,
+        whisper_is_better=whisper_cer < cer,
+    )
+
+
+def _seed(room: Classroom, share: float) -> Found:
+    """Have Whisper transcribe excerpts until enough of them matches the transcripts."""
+    hearings: dict[int, Hearing] = {}
+    for number in range(min(len(room.excerpts), MOST_SEED_EXCERPTS)):
+        hearings[number] = room.transcribe(number)
+        if _minutes(found := room.align(hearings)) >= SEED_MINUTES:
+            break
+    room.progress(share)
+    if _minutes(found) < FEWEST_SEED_MINUTES:
+        tried = sum(len(room.excerpts[number]) for number in hearings) / FRAMES_A_MINUTE
+        raise Untaught(
+            f"of {tried:.0f} minutes that Whisper transcribed, only {_minutes(found):.1f} matched "
+            "the transcripts; check the language, or try a larger --encoder"
+        )
+    return found
+
+
+def _minutes(found: Found) -> float:
+    return sum(run.end - run.start for one in found.values() for run in runs(one)) / RATE / 60
+
+
+def _cer(found: Found) -> float:
+    counts = [errors(alignment) for alignment in found.values()]
+    length = sum(length for _, length in counts)
+    return sum(distance for distance, _ in counts) / length if length else 1.0
