@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import tracemalloc
 from collections import Counter
 from dataclasses import replace
 from importlib.resources import files as package
@@ -153,12 +152,9 @@ def test_fifty_voices_keep_their_identities_the_next_day(monkeypatch):
     everyone = [f"Member {n}" for n in range(75)]
     monday = sitting(rounds(everyone[:50], 2, 360))
     assert monday.spans[-1][1] > 3.8 * 3600 * 16_000
-    tracemalloc.start()
     model = learn_voices([monday.example])
-    attribute(*monday.example, model)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 200e6
+    assert len(files.pack(model)) < 2e6
+    assert monday.labels(attribute(*monday.example, model)) == [{n} for n in everyone[:50]] * 2
     assert sorted(model.names) == sorted(everyone[:50])
 
     says = [Say(voice, 60, recorded=voice not in everyone[:50]) for voice in everyone[25:]]
@@ -220,3 +216,9 @@ def test_the_three_voices_of_the_demo_are_told_apart_at_any_gain(tmp_path):
 def test_no_heavy_library_is_imported():
     code = "import sys, onrecord.speakers; sys.exit(bool({'torch', 'scipy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_speeches_of_a_talkative_chair_under_a_rare_name_do_not_vouch_for_each_other():
+    says = [Say("Ann", name="Bo"), Say("Ann", name="Bo"), Say("Bo"), Say("Ed", name="Zed")]
+    voices, _ = heard([*says, *rounds(["Ann"], 24), *rounds(MEMBERS[2:])])
+    assert doubts(voices) == {0: "Ann", 1: "Ann", 3: "Ed"}

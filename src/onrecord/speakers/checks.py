@@ -5,14 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onrecord.speakers.evidence import CLEAR, SAME, likeness, pool, seconds
+from onrecord.speakers.evidence import SAME, likeness, pool, seconds
 
 LEAST_SECONDS = 0.8  # of a speech that is judged
 KNOWN_SECONDS = 3  # of the speeches that it is judged by
-UNEXPLAINED = 2  # standard errors by which a voice must miss its name if it fits no other
+LONE_SECONDS = 120  # with less of a lone speaker, nothing shows how unlike another would be
+CLEAR = 0.65  # likeness, less its error, that is enough to name a voice
+CERTAIN = 0.8  # and to doubt a name that has no other speech
 MARGIN = 0.15  # by which a recognised voice must lead the next
+OUTDONE = 0.25  # a lead of another voice that overturns even a fair likeness to the named one
+UNEXPLAINED = 2  # standard errors by which a voice must miss its name if it fits no other
+ROUNDS = 2  # of weeding the pools
 MEANINGFUL = 0.7  # share of other people whom the named one beats, on average; 0.5 is chance
 ENOUGH_TO_TELL = 10  # speeches
+
+Verdict = tuple[bool | None, str | None]  # whether the name fits, and a likelier one
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,53 +31,75 @@ class Roll:
 
     def recognise(self, rows: np.ndarray) -> list[str | None]:
         """Whose voice each row is, where that is clear."""
-        best = _clear(*_compare(rows, self.evidence))
-        return [self.names[i] if i >= 0 else None for i in best]
+        names: list[str | None] = []
+        for at in range(0, len(rows), 1024):
+            best = _clear(*_compare(rows[at : at + 1024], self.evidence))
+            names += [self.names[i] if i >= 0 else None for i in best]
+        return names
 
 
-def check(
-    rows: np.ndarray, names: Sequence[str], here: int
-) -> tuple[list[tuple[bool | None, str | None]], Roll] | None:
-    """A verdict and a likelier name for each of the first `here` speeches, which share a recording.
+class _Trial:
+    """Each speech against the pool of every name. It is left out of its own name's."""
 
-    Every speech is left out of the pool that judges it. None if the names say nothing of voices.
+    def __init__(self, rows: np.ndarray, who: np.ndarray, trusted: np.ndarray) -> None:
+        pools = pool(rows[trusted], who[trusted], who.max() + 1)
+        rest = pools[who] - rows * trusted[:, None]
+        known = (seconds(rest) >= KNOWN_SECONDS) & (seconds(rows) >= LEAST_SECONDS)
+        self.own, self.error = np.full((2, len(rows)), np.nan)  # NaN fails every comparison
+        self.own[known], self.error[known] = likeness(rows[known], rest[known], paired=True)
+        self.others, errors = _compare(rows, pools)
+        self.others[np.arange(len(rows)), who] = -np.inf
+        self.rival = (self.others - errors).max(axis=1)
+        self.likelier = _clear(self.others, errors)
+        self.outdone = self.own + self.error < np.maximum(SAME, self.rival - OUTDONE)
+        self.better_known = seconds(pools) > 2 * seconds(pools)[who, None]
+
+    def suspect(self) -> np.ndarray:
+        """Speeches to keep out of the pools: they would blur them, or vouch for each other."""
+        best = np.where(self.better_known, self.others, -np.inf).max(axis=1)
+        borrowed = (best >= CLEAR) & ~(self.own > best + MARGIN)
+        return borrowed | self.outdone & (self.rival >= SAME)
+
+    def fits(self) -> np.ndarray:
+        unrivalled = (self.own + self.error >= SAME) & (self.own > self.others.max(axis=1))
+        return ((self.own >= SAME) | unrivalled) & ~self.outdone
+
+    def names_mean_something(self, here: int) -> bool:
+        """Told by this recording's speeches if there are enough, or else by all."""
+        rivals = np.isfinite(self.others).sum(axis=1)
+        judged = np.flatnonzero(np.isfinite(self.own) & (rivals > 0))
+        if (judged < here).sum() >= ENOUGH_TO_TELL:
+            judged = judged[judged < here]
+        lost = (self.others[judged] > self.own[judged, None]).sum(axis=1) / rivals[judged]
+        return len(judged) < ENOUGH_TO_TELL or 1 - lost.mean() >= MEANINGFUL
+
+
+def check(rows: np.ndarray, names: Sequence[str], here: int) -> tuple[list[Verdict], Roll] | None:
+    """Verdicts on the first `here` speeches, which share a recording.
+
+    None if the names say nothing about the voices.
     """
     people, who = np.unique(names, return_inverse=True)
-    trusted = np.ones(len(rows), bool)
-    own, error, others, errors = _judge(rows, who, trusted)
-    if not _meaningful(own, others, here):
+    trial = _Trial(rows, who, np.ones(len(rows), bool))
+    if not trial.names_mean_something(here):
         return None
-    for _ in range(2):  # a misnamed speech blurs its pool, and with it the verdicts on the others
-        trusted = ~((own + error < SAME) & (_clear(others, errors) >= 0))
-        own, error, others, errors = _judge(rows, who, trusted)
-    likelier = _clear(others, errors)
-    fits = (own >= SAME) | (own + error >= SAME) & (own > others.max(axis=1))
-    # A voice that fits nobody may only have had a bad day, unless its name has a sound one today.
-    sound_today = np.isin(who, who[:here][fits[:here]])
-    doubted = np.where(
-        likelier >= 0, own + error < SAME, sound_today & (own + UNEXPLAINED * error < SAME)
-    )
-    verdicts = [
-        (False, str(people[other]) if other >= 0 else None) if doubt else (fit or None, None)
-        for fit, doubt, other in zip(fits[:here].tolist(), doubted, likelier, strict=False)
-    ]
-    return verdicts, Roll(people.tolist(), _pools(rows, who, ~doubted))
+    for _ in range(ROUNDS):
+        trial = _Trial(rows, who, ~trial.suspect())
+    fits = trial.fits()
+    confirmed = who[:here][fits[:here]]
+    doubted = trial.outdone & (trial.rival >= CLEAR)
+    # A voice that fits nobody may be down to a cold or a microphone, unless its name fits today.
+    if len(people) > 1 or seconds(rows).sum() >= LONE_SECONDS:
+        doubted |= (trial.own + UNEXPLAINED * trial.error < SAME) & np.isin(who, confirmed)
+    doubted |= np.isnan(trial.own) & (trial.rival >= CERTAIN) & np.isin(trial.likelier, confirmed)
 
+    def verdict(i: int) -> Verdict:
+        if doubted[i]:
+            return False, str(people[trial.likelier[i]]) if trial.likelier[i] >= 0 else None
+        return bool(fits[i]) or None, None
 
-def _judge(rows: np.ndarray, who: np.ndarray, trusted: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Likeness to the own name, NaN if unknown, and to every other name; each with its error."""
-    pools = _pools(rows, who, trusted)
-    rest = pools[who] - rows * trusted[:, None]
-    known = (seconds(rest) >= KNOWN_SECONDS) & (seconds(rows) >= LEAST_SECONDS)
-    own, error = np.full((2, len(rows)), np.nan)
-    own[known], error[known] = likeness(rows[known], rest[known], paired=True)
-    others, errors = _compare(rows, pools)
-    others[np.arange(len(rows)), who] = -np.inf
-    return own, error, others, errors
-
-
-def _pools(rows: np.ndarray, who: np.ndarray, trusted: np.ndarray) -> np.ndarray:
-    return pool(rows[trusted], who[trusted], who.max() + 1)
+    roll = Roll(people.tolist(), pool(rows[~doubted], who[~doubted], len(people)))
+    return [verdict(i) for i in range(here)], roll
 
 
 def _compare(rows: np.ndarray, pools: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,13 +114,3 @@ def _clear(alike: np.ndarray, errors: np.ndarray) -> np.ndarray:
     top = alike[each, best]
     alone = (alike > top[:, None] - MARGIN).sum(axis=1) == 1
     return np.where(alone & (top - errors[each, best] >= CLEAR), best, -1)
-
-
-def _meaningful(own: np.ndarray, others: np.ndarray, here: int) -> bool:
-    """Judged by this recording's speeches if there are enough, or else by all."""
-    rivals = np.isfinite(others).sum(axis=1)
-    judged = np.flatnonzero(np.isfinite(own) & (rivals > 0))
-    if (judged < here).sum() >= ENOUGH_TO_TELL:
-        judged = judged[judged < here]
-    lost = (others[judged] > own[judged, None]).sum(axis=1) / rivals[judged]
-    return len(judged) < ENOUGH_TO_TELL or 1 - lost.mean() >= MEANINGFUL

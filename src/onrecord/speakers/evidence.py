@@ -15,7 +15,6 @@ from onrecord.speakers.prints import CEPSTRA, FRAME_RATE
 from onrecord.speakers.space import Space
 
 SAME = 0.5  # a likeness above this suggests one voice
-CLEAR = 0.65  # and one above this is enough to name it
 KINSHIP = 0.08  # what all voices share; without it, a lone speaker's moods would be strangers
 FREEDOM = 80  # independent directions in which chance moves a voice
 FULL_SECONDS = 20  # a longer speech says no more about a person, only about that day

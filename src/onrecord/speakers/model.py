@@ -16,6 +16,7 @@ from onrecord.speakers.space import Space, learn_space
 
 SPEECHES = 2500  # in the sample, at most
 PIECES = 24  # of each, spread over its length
+FAIR_SHARE = 60  # seconds of one person that count toward the average voice
 LEAST_SECONDS = 30  # from less speech, nothing is learned
 
 
@@ -55,7 +56,12 @@ def learn_voices(examples: Iterable[tuple[Voiceprints, Alignment, Names]]) -> Vo
     for sample in samples:
         offset = _offset(usual, sample.mean, sample.trust)
         sample.frames[:] = [(each - offset).astype(np.float16) for each in sample.frames]
-    space = learn_space([sample.frames for sample in samples])
+    # A chair who does half the talking must not become the average voice, which resembles all.
+    talked: Counter[str | None] = Counter()
+    for sample in samples:
+        talked[sample.name] += sum(map(len, sample.frames))
+    weights = np.array([min(FAIR_SHARE * FRAME_RATE / talked[s.name], 1) for s in samples])
+    space = learn_space([sample.frames for sample in samples], weights)
     named = [(s.speech, s.name, s.frames) for s in samples if s.speech and s.name]
     rows = np.zeros((len(named), space.projection.shape[1] + 2), np.float32)
     for row, (_, _, frames) in zip(rows, named, strict=True):
@@ -77,7 +83,7 @@ def _ranked(
         said = pieces(alignment)
         frames = [prints.between(piece.start, piece.end) for piece in said]
         mean, trust = channel(frames, said, names)
-        groups = defaultdict(list)
+        groups: dict[SpeechKey | int, list[np.ndarray]] = defaultdict(list)
         run = 0
         for piece, heard in zip(said, frames, strict=True):
             # Unrecorded speech teaches too, in runs short enough to be mostly of one voice.

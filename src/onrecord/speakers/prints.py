@@ -61,7 +61,7 @@ def _cepstra(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _transforms() -> tuple[np.ndarray, ...]:
-    centres = np.linspace(*np.log1p(np.array([60, 7600]) / KNEE_HZ), BANDS + 2)
+    centres = np.linspace(np.log1p(60 / KNEE_HZ), np.log1p(7600 / KNEE_HZ), BANDS + 2)
     bins = np.log1p(np.fft.rfftfreq(WINDOW, 1 / RATE) / KNEE_HZ)
     bands = np.maximum(0, 1 - np.abs(bins[:, None] - centres[1:-1]) / (centres[1] - centres[0]))
     orders = np.arange(1, CEPSTRA + 1)

@@ -64,32 +64,36 @@ class Space:
         return vectors * lengths / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
 
 
-def learn_space(speeches: Sequence[Sequence[np.ndarray]]) -> Space:
-    """From the frames of each piece of each speech. No name is needed, so none can be memorised."""
+def learn_space(speeches: Sequence[Sequence[np.ndarray]], weights: np.ndarray) -> Space:
+    """From the frames of each piece of each speech. No name is seen, so none can be memorised.
+
+    `weights` is the say of each speech in where the middle of the space lies.
+    """
     from scipy.linalg import eigh
 
     mixture = _fit(np.concatenate([piece for speech in speeches for piece in speech]))
     size = mixture.means.size
     within, total = np.zeros((2, size, size))
-    overall, duration = np.zeros(size), 0.0
+    voices, durations = [], []
     for at in range(0, len(speeches), BATCH):
         rows, residuals = [], []
         for speech in speeches[at : at + BATCH]:
             departures, seconds = _departures(mixture, speech)
-            pooled = np.sqrt(seconds[:, 0]) @ departures
+            durations.append(seconds.sum())
+            voices.append(np.sqrt(seconds[:, 0]) @ departures / durations[-1])
             rows.append(departures)
-            residuals.append(departures - np.sqrt(seconds) * pooled / seconds.sum())
-            overall += pooled
-            duration += float(seconds.sum())
+            residuals.append(departures - np.sqrt(seconds) * voices[-1])
         within += _scatter(residuals)
         total += _scatter(rows)
-    total -= np.outer(overall, overall) / duration
+    mean = np.average(voices, axis=0, weights=durations)
+    total -= np.outer(mean, mean) * sum(durations)
     sphere = np.eye(size) * (np.trace(within) + 1e-3 * np.trace(total) + 1e-6) / size
     examples = sum(len(speech) - 1 for speech in speeches)
     shrinkage = max(SHRINKAGE, 1 - examples / (examples + 2 * size))
     within = (1 - shrinkage) * within + shrinkage * sphere
     _, axes = eigh(total, within, subset_by_index=(max(size - DIMENSIONS, 0), size - 1))
-    return Space(mixture, (overall / duration).astype(np.float32), axes.astype(np.float32))
+    centre = np.average(voices, axis=0, weights=weights * durations)
+    return Space(mixture, centre.astype(np.float32), axes.astype(np.float32))
 
 
 def _scatter(rows: list[np.ndarray]) -> np.ndarray:
