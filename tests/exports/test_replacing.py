@@ -130,3 +130,12 @@ def test_json_lines_need_no_heavy_library(corpus, tmp_path):
     )
     command = [sys.executable, "-c", script, corpus.path, tmp_path / "out"]
     assert subprocess.run(command, capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_a_cluster_writes_the_same_files(corpus, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    alone = contents(corpus.export("parlaspeech", tmp_path / "out"))
+    options = {"processes": False, "protocol": "tcp", "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", n_workers=1, **options) as cluster:
+        out = corpus.export("parlaspeech", tmp_path / "out", scheduler=cluster.scheduler_address)
+    assert contents(out) == alone

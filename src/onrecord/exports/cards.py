@@ -14,7 +14,7 @@ from onrecord.data.segment import Segment
 from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
 from onrecord.exports.names import file_name, markdown
-from onrecord.exports.splits import SPLITS, Splitter
+from onrecord.exports.splits import SPLITS, Splitter, sitting
 from onrecord.exports.words import edges
 
 SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
@@ -55,7 +55,7 @@ class Tally:
             count.exact_clips += segment.score
             count.exact_seconds += segment.score * (end - start)
             count.speakers.add(speaker)
-            count.sittings.add(segment.transcript)
+            count.sittings.add(sitting(segment))
         self.languages.add(fact(segment.meta, "language") or self.job.corpus.language)
         if date := fact(segment.meta, "date"):
             self.dates.add(date)

@@ -1,6 +1,7 @@
 """One export: what is asked for, and the means that every writer shares."""
 
 import pickle
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -66,16 +67,27 @@ class Job:
         """All that `work` yields for each recording, in order, made on every core."""
         names = list(self.corpus.recordings if names is None else names)
         if self.pool:
-            for spool in self.pool.map(partial(_spool, replace(self, pool=None), work), names):
-                yield from _unspool(spool)
+            spools = self.pool.map(partial(_spool, replace(self, pool=None), work), names)
+            results: Iterable[Iterable[T]] = map(_unspool, spools)
         else:
-            for name in names:
-                yield from work(self, name)
+            results = (work(self, name) for name in names)
+        for result in _counted(results, len(names), f"Exporting {self.format}"):
+            yield from result
 
     def run(self, work: Callable[["Job", str], None]) -> None:
         """Have `work` write the files of each recording."""
         for _ in self.stream(partial(_quietly, work)):
             pass
+
+
+def _counted(items: Iterable[T], total: int, title: str) -> Iterable[T]:
+    """With a progress bar, if somebody is watching."""
+    if not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, title, total, console=Console(stderr=True), transient=True)
 
 
 def _quietly(work: Callable[[Job, str], None], job: Job, name: str) -> Iterable[None]:

@@ -1,6 +1,7 @@
 """Who each speaker is, and which split a clip belongs to."""
 
 from onrecord.data.segment import Segment
+from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
 from onrecord.exports.names import digest
 from onrecord.pipeline.voices import PEOPLE
@@ -25,12 +26,18 @@ class Splitter:
         """A draw from a name alone, so that a growing corpus moves no clip."""
         key = None
         if self._job.split_by == "sitting":
-            key = segment.transcript
+            key = sitting(segment)
         elif self._job.split_by == "speaker" and (person := self.person(segment)):
             # The surname, which stays when a later record shows that "Lee" is "Ann Lee".
             key = fold(person.removesuffix(" (m)").removesuffix(" (f)").rpartition(" ")[2])
         drawn = key is not None and int(digest(key), 16) / 2**64 < self._job.test_share
         return "test" if drawn else "train"
+
+
+def sitting(segment: Segment) -> str | None:
+    """Its date and session, since one sitting's record may be several files; else its record."""
+    date, session = fact(segment.meta, "date"), fact(segment.meta, "session")
+    return f"{date} {session}" if date and session else segment.transcript
 
 
 def _spellings(job: Job, transcript: str) -> set[str]:

@@ -38,10 +38,11 @@ class Vertical:
         self.untagged = 0  # speeches without parts of speech
 
     def lines(self, sentences: Sequence[Segment]) -> Iterator[str]:
-        for (name, id), run in groupby(sentences, lambda s: (s.transcript or "", s.speech)):
+        names = {sentence.transcript or "" for sentence in sentences}
+        speeches = {(n, s.id): s for n in names for s in self._corpus.transcripts[n].speeches}
+        for (name, id), run in groupby(sentences, lambda s: (s.transcript or "", s.speech or "")):
             own = list(run)
-            speech = next(s for s in self._corpus.transcripts[name].speeches if s.id == id)
-            tags = self._annotations.tags(name, speech)
+            tags = self._annotations.tags(name, speeches[name, id])
             self.untagged += not any(tag.pos for tag in tags)
             yield _tag("speech", {k.lower(): v for k, v in speaker_info(own[0]).items()})
             for sentence in own:

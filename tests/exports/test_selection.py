@@ -1,0 +1,43 @@
+"""What reaches an export: a reviewer's corrections do, a second copy of a sitting does not."""
+
+import json
+import shutil
+
+import fakes
+
+from onrecord import Corpus, review
+from onrecord.exports import FORMATS
+
+
+def test_a_correction_reaches_every_format(tmp_path):
+    corpus = fakes.corpus(tmp_path, {"monday": fakes.speeches(1, count=3)}, padding=0.05)
+    clip = next(corpus.segments())
+    review.load(corpus.path).record(clip, "corrected", clip.text.replace(" ", ", parrot, ", 1))
+    for format in FORMATS.keys() - {"rttm"}:
+        out = Corpus(corpus.path).export(format, tmp_path / "out" / format)
+        files = [out] if out.is_file() else [path for path in out.rglob("*") if path.is_file()]
+        packed = format in ("parquet", "eduskunta", "lhotse")
+        assert packed or any(b"parrot" in path.read_bytes() for path in files), format
+    line = json.loads((tmp_path / "out/flac/metadata.jsonl").open().readline())
+    assert [line["written"][w["char_start"] : w["char_end"]] for w in line["words"]] == [
+        word["text"] for word in line["words"]
+    ]
+
+
+def test_a_sitting_uploaded_twice_is_exported_once_even_with_all(tmp_path):
+    folder = fakes.inputs(tmp_path / "input", {"monday": fakes.speeches(1, count=9)})
+    shutil.copy(folder / "monday.ctm", folder / "repeat.ctm")
+    shutil.copy(folder / "monday.wav", folder / "repeat.wav")
+    out = fakes.build(folder, tmp_path / "corpus").export("nemo", tmp_path / "out", all=True)
+    texts = [json.loads(line)["text"] for line in (out / "manifest.jsonl").open()]
+    assert len(texts) == len(set(texts)) == 27
+
+
+def test_the_records_of_one_sitting_share_a_split(tmp_path):
+    sitting = {"date": "2020-04-22", "session": "PTK 61/2020 vp"}
+    items = {
+        f"item-{n}": [turn | sitting for turn in fakes.speeches(n, count=2)] for n in range(1, 7)
+    }
+    out = fakes.corpus(tmp_path, items).export("flac", tmp_path / "out", test_share=0.5)
+    (manifest,) = out.glob("*.jsonl")
+    assert len({json.loads(line)["transcript"] for line in manifest.open()}) == 6
