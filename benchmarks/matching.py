@@ -112,7 +112,7 @@ def plant_noise(inputs: Path, noisy: Path) -> float:
 
 
 def _mishear(letter: str, pool: str, rng: random.Random) -> str:
-    if rng.random() >= PLANTED_CER * 1.1:  # some changes give the same letter back
+    if rng.random() >= PLANTED_CER * 1.15:  # some changes give the same letter back
         return letter
     other = rng.choice(pool)
     return rng.choice([other, other, "", letter + other])

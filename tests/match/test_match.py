@@ -160,6 +160,21 @@ def test_twelve_hours():
     assert found == {n: (n + 4000) % 8000 for n in range(8000)}
 
 
+@pytest.mark.parametrize(("size", "times"), [(1, 300), (20, 60), (100, 14)])
+@pytest.mark.parametrize("cer", [0, 0.15])
+def test_record_that_only_repeats_itself(size, times, cer):
+    written = sentences(size, 26) * times
+    found = locate(written, written, cer)
+    assert all(n % size == at % size for n, at in found.items())
+    assert len(found) >= (0.9 if cer else 1) * len(written)
+
+
+def test_recording_that_repeats_its_record_uses_each_sentence_once():
+    written = sentences(100, 27)
+    found = locate(written, written * 12, 0.1)
+    assert {n: at % 100 for n, at in found.items()} == {n: n for n in range(100)}
+
+
 def test_unspaced_script():
     rng, characters = random.Random(15), [chr(0x4E00 + n) for n in range(800)]
     written = ["".join(rng.choices(characters, k=rng.randint(6, 20))) for _ in range(40)]

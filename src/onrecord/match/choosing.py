@@ -22,7 +22,9 @@ WRONG_VOICE = 3  # when the voice changes and the speech does not, or the other 
 ALONE = 70  # a step that costs this much gives neither of its ends any company
 
 CHANCE = 0.65  # of the usual agreement is no evidence
+LONG_RUN = 2000  # points
 MOST_OVERLAP = 24  # letters
+MOST_TRIES = 16
 LOOK_BACK = 48  # placements
 
 
@@ -32,7 +34,7 @@ def choose(placements: np.ndarray, said: Said, written: Written, agreement: floa
     `agreement` is the share of its letters on which a true placement usually agrees.
     """
     placements = placements[np.lexsort((placements["piece"], placements["end"]))]
-    for _ in range(5):
+    for _ in range(MOST_TRIES):
         doubts, sound = _doubts(placements, written, agreement)
         on_path = _best_path(placements, doubts, sound, written.pieces, said.voices)
         path = placements[on_path]
@@ -69,10 +71,14 @@ def _weaker_uses(path: np.ndarray) -> np.ndarray:
     """Mark all but one use of each piece: the one with the best score and company."""
     steps = np.diff(path["piece"], prepend=-9)
     runs = np.cumsum((steps < 1) | (steps > 3))
-    company = np.bincount(runs, path["score"])[runs] - path["score"]
+    company = (np.bincount(runs, path["score"])[runs] - path["score"]).clip(0)
     follows = np.append(steps == 1, False)
-    worth = path["score"] + JUMP * (follows[:-1] + 1.0 * follows[1:] + company / (company + 400.5))
-    order = np.lexsort((-worth, path["piece"]))
+    worth = path["score"] + JUMP * (
+        follows[:-1] + 1.0 * follows[1:] + company / (company + LONG_RUN / 5)
+    )
+    # Between uses that both lie well inside runs, the longer run wins, so that it stays whole.
+    inside = follows[:-1] & follows[1:] & (company > LONG_RUN) & (path["score"] > 0)
+    order = np.lexsort((-worth, -(company + path["score"]) * inside, path["piece"]))
     weaker = np.zeros(len(path), bool)
     weaker[order[1:]] = np.diff(path["piece"][order]) == 0
     return weaker

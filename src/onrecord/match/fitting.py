@@ -157,9 +157,10 @@ def _fill(
             gap, left = max(left + GAP_OPENS, gap + UNWRITTEN), tables[_BEST, here, u]
             tables[_UNWRITTEN, here, u], tables[_BEST, here, u] = gap, max(left, gap)
         if i < len(piece):
-            ending = -(-top // 1024) + GAP_OPENS + UNSPOKEN * (len(piece) - i - 1)
+            loss, place = divmod(-int(top), 1024)
+            ending = -loss + GAP_OPENS + UNSPOKEN * (len(piece) - i - 1)
             if ending > score:
-                score, row, column = ending, i, first + -top % 1024
+                score, row, column = ending, i, first + place
         for j in range(first if i == len(piece) else max(len(heard) - base, first), last + 1):
             ending = tables[_BEST, i - 1, j] + (
                 SAME if heard[base + j - 1] == letter else DIFFERENT

@@ -9,7 +9,15 @@ from numba import njit
 from onrecord.data.hearing import Heard
 from onrecord.data.script import Script
 from onrecord.errors import OnrecordError
-from onrecord.match.letters import POSITION, grams, look_up, ranges, spell, spell_script
+from onrecord.match.letters import (
+    POSITION,
+    grams,
+    look_up,
+    occurrences,
+    ranges,
+    spell,
+    spell_script,
+)
 
 GRAM = 10  # letters
 SHORT_GRAM = 7  # also indexed for short transcripts, where noise may spoil every longer gram
@@ -18,7 +26,7 @@ DENSE_GRAMS = 4_000_000  # a larger index keeps every second gram, then every fo
 WIDEST_STRIDE = 16
 FEWEST_GRAMS = 128  # no transcript is thinned below this
 COMMONEST = 24  # a gram that the index holds more often says nothing
-TINY_INDEX, COMMONEST_IN_TINY = 20_000, 200  # grams; such an index may hold nothing but formulas
+MOST_COPIES = 4  # of a gram from one transcript, so that a formula alone cannot make it common
 
 REACH = 300  # letters between two grams of a chain
 BLOCK = 32  # heard letters that transcripts compete for as one
@@ -37,7 +45,7 @@ class Index:
 
 
 def build_index(scripts: Iterable[Script]) -> Index:
-    names, edges, samples, short = [], [0], [], [np.empty(0, np.uint64)]
+    names, edges, samples, short = [], [0], [], []
     stride, held, short_letters = 1, 0, 0
     for script in scripts:
         codes, offset = spell_script(script).codes, np.uint64(edges[-1])
@@ -49,16 +57,23 @@ def build_index(scripts: Iterable[Script]) -> Index:
             short_letters += len(codes)
             short.append(grams(codes, SHORT_GRAM) + offset)
         if short_letters > DENSE_GRAMS:  # among so many, no short gram is rare
-            del short[1:]
+            short.clear()
         samples.append(_thin(grams(codes, GRAM), stride) + offset)
         held += len(samples[-1])
         while held > DENSE_GRAMS and stride < WIDEST_STRIDE:
             samples, stride = [_thin(sample, 2).copy() for sample in samples], stride * 2
             held = sum(map(len, samples))
-    keys, short_keys = np.concatenate([short[0], *samples]), np.concatenate(short)
-    keys.sort()
-    short_keys.sort()
-    return Index(tuple(names), np.array(edges), keys, short_keys)
+    return Index(tuple(names), np.array(edges), _merge(samples), _merge(short))
+
+
+def _merge(samples: list[np.ndarray]) -> np.ndarray:
+    keys, size = np.empty(sum(map(len, samples)), np.uint64), 0
+    for sample in map(np.sort, samples):
+        kept = sample[np.arange(len(sample)) - occurrences(sample, sample)[0] < MOST_COPIES]
+        keys[size : size + len(kept)] = kept
+        size += len(kept)
+    keys[:size].sort()
+    return keys[:size]
 
 
 def _thin(keys: np.ndarray, stride: int) -> np.ndarray:
@@ -91,8 +106,7 @@ def _chains(codes: np.ndarray, table: np.ndarray, size: int, edges: np.ndarray) 
     """Find runs of shared grams: rows of transcripts, heard starts, heard ends and weights."""
     if not len(table):
         return np.empty((4, 0), np.int64)
-    commonest = COMMONEST if len(table) > TINY_INDEX else COMMONEST_IN_TINY
-    heard, written, _ = look_up(table, np.sort(grams(codes, size)), commonest)
+    heard, written, _ = look_up(table, np.sort(grams(codes, size)), COMMONEST)
     owners = np.searchsorted(edges, written, "right") - 1
     by_time = np.argsort(owners << 32 | heard, kind="stable")
     owners, heard, written = owners[by_time], heard[by_time], written[by_time]

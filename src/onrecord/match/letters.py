@@ -39,15 +39,18 @@ def spell(words: Sequence[str]) -> Letters:
 
 
 def spell_script(script: Script, printed: Container[str] = ()) -> Letters:
-    """Spell each word's likeliest reading, or its digits if the recogniser has `printed` those."""
+    """Spell each word's likeliest reading, or the digits or initials that were `printed` for it."""
     forms = spell([_reading(f, printed) if printed and f[1:] else f[0] for f in script.forms])
     starts, sizes = forms.edges[script.words["form"]], np.diff(forms.edges)[script.words["form"]]
     return Letters(forms.codes[ranges(starts, sizes)], np.append(0, np.cumsum(sizes)))
 
 
 def _reading(form: tuple[str, ...], printed: Container[str]) -> str:
-    digits = (way for way in form if way[:1].isdigit() and way.partition(" ")[0] in printed)
-    return next(digits, form[0])
+    for way in form:
+        first = way.partition(" ")[0]
+        if first in printed and (first[:1].isdigit() or 3 * len(way) < len(form[0])):
+            return way
+    return form[0]
 
 
 def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -93,7 +96,7 @@ def _occurrences(table: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.
 
 
 @njit(cache=True, nogil=True)
-def _gallop(table: np.ndarray, low: int, value: int) -> int:
+def _gallop(table: np.ndarray, low: int, value: np.int64) -> int:
     """Find the first place from `low` that holds at least `value`, expecting it near."""
     high, step = low, 1
     while high < len(table) and table[high] < value:
@@ -109,11 +112,16 @@ def _gallop(table: np.ndarray, low: int, value: int) -> int:
 
 
 def look_up(
-    table: np.ndarray, keys: np.ndarray, commonest: int
+    table: np.ndarray, keys: np.ndarray, commonest: int, *, first_of_common: bool = False
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """List the shared grams: position in `keys`, position in `table`, and count in `table`."""
+    """List the shared grams: position in `keys`, position in `table`, and count in `table`.
+
+    A gram that the table holds too often is left out, or listed once: first with first.
+    """
     firsts, counts = occurrences(table, keys)
-    rare = np.flatnonzero((counts > 0) & (counts <= commonest))
-    firsts, counts = firsts[rare], counts[rare]
-    asked = np.repeat(positions(keys[rare]), counts)
-    return asked, positions(table[ranges(firsts, counts)]), np.repeat(counts, counts)
+    shared = np.flatnonzero(counts)
+    keys, firsts, counts = keys[shared], firsts[shared], counts[shared]
+    once = first_of_common & (np.diff(firsts, prepend=-1) != 0)
+    sizes = np.where(counts <= commonest, counts, once)
+    found = positions(table[ranges(firsts, sizes)])
+    return np.repeat(positions(keys), sizes), found, np.repeat(counts, sizes)

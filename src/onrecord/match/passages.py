@@ -51,9 +51,9 @@ def passages(path: np.ndarray, said: Said, written: Written) -> tuple[Passage, .
     for first, last, group in zip(pieces[firsts], pieces[lasts], groups, strict=True):
         if len(group):
             offset = written.script_words[first["script"]]
-            words = written.sentence_words[[first["sentence"], last["sentence"] + 1]] - offset
+            start, end = written.sentence_words[[first["sentence"], last["sentence"] + 1]] - offset
             group = (group - [offset, 0]).astype(np.int32)
-            found.append(Passage(written.names[first["script"]], *words.tolist(), anchors=group))
+            found.append(Passage(written.names[first["script"]], int(start), int(end), group))
     return tuple(found)
 
 

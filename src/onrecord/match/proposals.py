@@ -21,7 +21,7 @@ PATIENCE = 6  # steps that a walk takes over speech that is already explained
 @dataclass(frozen=True, slots=True)
 class Seeding:
     gram: int  # letters
-    commonest: int  # a gram that is written more often is no seed
+    commonest: int  # a gram that is written more often seeds only its first place
     share: float  # of a piece's letters that its seeds must cover
     rivals: int  # proposals kept for each `stretch` of heard letters
     stretch: int
@@ -31,7 +31,7 @@ def from_seeds(
     heard_keys: np.ndarray, written_keys: np.ndarray, said: Said, written: Written, how: Seeding
 ) -> np.ndarray:
     """Propose the pieces whose grams line up best with each stretch of heard letters."""
-    heard, at, counts = look_up(written_keys, heard_keys, how.commonest)
+    heard, at, counts = look_up(written_keys, heard_keys, how.commonest, first_of_common=True)
     if not len(heard):
         return np.empty((0, 3), np.int64)
     sizes = written.pieces["end"] - written.pieces["start"]

@@ -1,6 +1,5 @@
 """The two sides of a match: what was said, and the candidate transcripts cut into pieces."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -16,8 +15,6 @@ WORD_BREAK, PAUSE = 4, 14  # points for a piece that starts or ends there
 FULL_PAUSE = 0.4 * RATE
 CLIP = 30 * RATE
 SMALLEST_SAMPLE = 10_000  # words; a shorter script cannot tell how rare its rarest words are
-
-_NUMBER = re.compile(r" (\d\S*)")
 
 PIECE = np.dtype(
     [
@@ -68,8 +65,8 @@ def said_side(heard: Heard, speakers: Sequence[str | None]) -> Said:
 
 
 def written_side(scripts: Sequence[Script], heard: Heard, preferred: Collection[str]) -> Written:
-    numbers = set(_NUMBER.findall(" " + " ".join(heard.folded)))
-    spelt = [spell_script(script, numbers) for script in scripts]
+    printed = set(" ".join(heard.folded).split())
+    spelt = [spell_script(script, printed) for script in scripts]
     sizes = np.concatenate([np.diff(letters.edges) for letters in spelt])
     letters = Letters(np.concatenate([s.codes for s in spelt]), np.append(0, np.cumsum(sizes)))
     counts = np.concatenate([np.bincount(script.words["sentence"]) for script in scripts])
