@@ -31,7 +31,9 @@ WORDS = re.compile(
     "|".join(rf"(?P<{kind}>\b(?:{'|'.join(stems.split())}))" for kind, stems in KINDS.items()),
     re.IGNORECASE,
 )
-BRACKET = re.compile(r"\[\[.{1,2000}?\]\](?!\])|\[[^\[\]]{1,600}\]|\([^()]{1,600}\)", re.DOTALL)
+BRACKET = re.compile(
+    r"\[\[(?:[^\[\]]|\[[^\[\]]*\]){1,2000}+\]\]|\[[^\[\]]{1,600}\]|\([^()]{1,600}\)"
+)
 MAX_DIRECTION_WORDS = 12
 
 

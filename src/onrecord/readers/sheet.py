@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
@@ -84,7 +85,7 @@ def _header(source: Source, columns: Columns) -> tuple[str, int, list[str]]:
         raise source.error(f"has no column named {' or '.join(names[:3])}")
     # A title such as "Transcript" is no header when a wider one follows it.
     delimiter, line, keys = min(found, key=lambda f: (sum(map(bool, f[2])) == 1, f[1], -len(f[2])))
-    if twice := [key for key in keys if keys.count(key) > 1 and key]:
+    if twice := [key for key, count in Counter(keys).items() if key and count > 1]:
         raise source.error(f"line {line} names the column {twice[0]!r} twice")
     return delimiter, line, [key or f"column_{n}" for n, key in enumerate(keys, 1)]
 
