@@ -16,6 +16,8 @@ en | COVID-19 § 4 | covid nineteen section four
 hr | 17. rujna 2019. godine | sedamnaestog rujna dvije tisuće devetnaeste godine
 hr | u 2021. godini | u dvije tisuće dvadeset prvoj godini
 hr | 1 500 000 € | milijun petsto tisuća eura
+hr | 1945-1990 | tisuću devetsto četrdeset pet do tisuću devetsto devedeset
+fi | VR:n | vee ärrän
 hr | 4,9 % | četiri zarez devet posto
 hr | 22 milijarde i 1.400 | dvadeset dvije milijarde i tisuću četiristo
 hr | čl. 5. Zakona | članak peti zakona
