@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import fakes
 import pytest
 from concordance.stored import stored
 
@@ -77,6 +78,13 @@ def test_a_correction_replaces_the_text_and_is_no_slice(corpus):
     assert times == sorted(times)
 
 
+def test_a_restored_word_keeps_the_time_at_which_it_was_heard(tmp_path):
+    corpus = stored(tmp_path, {"monday": "They <1> +all agreed."})
+    heard = clip(corpus, "agreed").words[1]
+    judge(corpus, "agreed", "corrected", "They all agreed.")
+    assert clip(corpus, "agreed").words[1] == replace(heard, text="all", score=1, verdict="spoken")
+
+
 def test_a_correction_that_changes_nothing_is_an_approval(corpus):
     assert judge(corpus, "close", "corrected", "We close.").ruling == "right"
 
@@ -125,3 +133,20 @@ def test_a_damaged_file_is_named_and_never_overwritten(corpus):
     with pytest.raises(BadInput):
         judge(corpus, "open", "wrong")
     assert file.read_bytes() == damaged
+
+
+@pytest.fixture(scope="module")
+def reviewed(tmp_path_factory):
+    turns = [*fakes.speeches(), ("Chair", "Zebras are wrong here. Giraffes are nearly right.")]
+    corpus = fakes.corpus(tmp_path_factory.mktemp("reviewed"), {"monday": turns})
+    judge(corpus, "Zebras", "wrong")
+    judge(corpus, "Giraffes", "corrected", "Okapis are very nearly right.")
+    return corpus
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "nemo", "kaldi", "ctm", "textgrid", "srt"])
+def test_exports_honour_judgements(reviewed, tmp_path, format):
+    reviewed.export(format, tmp_path / "out", workers=0)
+    written = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()).lower()
+    assert b"okapis" in written
+    assert b"zebras" not in written

@@ -219,13 +219,14 @@ def _retime(segment: Segment, correction: str) -> Iterator[Word]:
     from difflib import SequenceMatcher
 
     old = [word for word in segment.words if word.start is not None]
-    new = [word for piece in correction.split() if (word := piece.strip(_PUNCTUATION))]
-    before = [word.strip(_PUNCTUATION) for word in _spelled(old)]
+    new = [bare for piece in correction.split() if (bare := piece.strip(_PUNCTUATION))]
+    before = [(word.text or word.spoken).casefold().strip(_PUNCTUATION) for word in old]
     edits = SequenceMatcher(None, before, [word.casefold() for word in new], autojunk=False)
     for edit, first, last, low, high in edits.get_opcodes():
         if edit == "equal":
             for word, text in zip(old[first:last], new[low:high], strict=True):
-                yield replace(word, text=text, score=1.0, verdict="spoken")
+                spoken = word.spoken if word.text else text.lower()
+                yield replace(word, text=text, spoken=spoken, score=1.0, verdict="spoken")
         elif low < high:
             start = (old[first - 1].end if first else segment.start) or 0.0
             end = (old[last].start if last < len(old) else segment.end) or start

@@ -1,12 +1,16 @@
 import re
 import sys
+from collections import Counter
 from importlib.machinery import ModuleSpec
+from itertools import pairwise
 from types import ModuleType
 from types import SimpleNamespace as Object
 
+import fakes
 import pytest
 from concordance.stored import stored
 
+import onrecord
 from onrecord import review
 from onrecord.concordance import Annotations, annotate, search
 from onrecord.concordance.annotation import tag_words
@@ -30,6 +34,11 @@ def test_only_changed_recordings_are_read_again(tmp_path):
     assert indexed(changed, "vot*") == (["vote", "Voters"], 1)
     assert indexed(stored(tmp_path, {"monday": PLANS["monday"]}), "vot*") == (["vote"], 0)
     assert len(list(tmp_path.glob("search/*/*"))) == 2
+
+
+def test_workers_index_a_large_corpus(tmp_path, monkeypatch):
+    monkeypatch.setattr("onrecord.concordance.index._WORTH_WORKERS", 0)
+    assert indexed(stored(tmp_path, PLANS), "vot*") == (["vote", "voted"], 2)
 
 
 def test_a_damaged_index_is_made_again(tmp_path):
@@ -90,3 +99,19 @@ def test_a_missing_tagger_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "stanza", None)
     with pytest.raises(UsageError, match=re.escape("onrecord[annotate]")):
         annotate(stored(tmp_path, PLANS))
+
+
+def test_parlamint_annotation_reaches_search(shared, tmp_path):
+    record = shared / "samples/parlamint/v2/ParlaMint-HR/ParlaMint-HR_S11.ana.xml"
+    speeches = onrecord.read(record).speeches
+    fakes.sitting(tmp_path, "sabor", [(each.speaker, each.text) for each in speeches], audio=False)
+    corpus = fakes.build([tmp_path / "sabor.ctm", record], tmp_path / "corpus", language="hr")
+    expected = [
+        speech.text[one.start : two.end]
+        for speech in speeches
+        for one, two in pairwise(speech.tags)
+        if (one.pos, two.pos) == ("ADJ", "NOUN")
+    ]
+    found = [hit.text for hit in search(corpus, '[pos="ADJ"] [pos="NOUN"] within <s/>')]
+    assert expected
+    assert not Counter(expected) - Counter(found)  # search also steps over punctuation

@@ -86,6 +86,9 @@ def test_the_text_follows_a_click_on_the_map(visit):
     page.mouse.click(box["x"] + 0.8 * box["width"], box["y"] + 50)
     expect(page.locator(".current")).to_have_text("No")
     expect(page.locator(".current")).to_be_in_viewport()
+    page.evaluate("player.playbackRate = 16")  # on through several ranges of the audio
+    expect(page.locator("#player")).to_have_js_property("ended", True)
+    assert page.evaluate("player.currentTime / player.duration") == 1
 
 
 def test_searching_and_playing_a_hit_by_keyboard(visit):

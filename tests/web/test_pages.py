@@ -6,6 +6,7 @@ import zipfile
 from dataclasses import replace
 
 import lxml.html
+import numpy as np
 import pytest
 import soundfile
 from concordance.stored import stored
@@ -107,10 +108,17 @@ def test_a_wrong_address_is_explained(client, address, status):
 
 
 def test_audio(client):
-    part = client.get("/audio?name=monday", headers={"Range": "bytes=0-3"})
-    assert (part.status_code, part.content) == (206, b"fLaC")
-    clip = client.get("/clip?name=monday&start=1&end=2.5")
-    assert soundfile.info(io.BytesIO(clip.content)).frames == 24_000
+    samples = soundfile.read(client.app.state.site.corpus.audio("monday"))[0]
+    for address, expected in [("/audio?", samples), ("/clip?start=1&end=2&", samples[16000:32000])]:
+        served = client.get(address + "name=monday").content
+        assert np.array_equal(soundfile.read(io.BytesIO(served))[0], expected)
+
+
+@pytest.mark.parametrize(("first", "last"), [(0, 1), (40, 50), (1001, 1004), (45, 10**9)])
+def test_any_range_of_the_audio(client, first, last):
+    part = client.get("/audio?name=monday", headers={"Range": f"bytes={first}-{last}"})
+    assert part.status_code == 206
+    assert part.content == client.get("/audio?name=monday").content[first : last + 1]
 
 
 def test_paging_and_downloads_keep_the_query(client):
@@ -158,6 +166,15 @@ def test_slow_work_shows_its_progress_and_is_done_once():
     go.set()
     assert busy.value.args == ("Counting", 1, 4)
     assert (job.result(None, "key", None), len(calls)) == (True, 1)
+
+
+def test_a_page_that_is_not_ready_loads_itself_again(client, monkeypatch):
+    def report():
+        raise Busy("Counting", 1, 4)
+
+    monkeypatch.setattr(client.app.state.site, "report", report)
+    page = lxml.html.fromstring(client.get("/").text)
+    assert page.xpath("//progress/@value | //meta[@http-equiv]/@http-equiv") == ["refresh", "1"]
 
 
 def test_a_port_in_use_is_explained(tmp_path):

@@ -39,5 +39,6 @@ def search(
 
     parse(query, load_language(corpus.language))  # a mistake must not wait for the index
     index = open_index(corpus, progress)
-    hits = find(index, query, kept=kept, unrecorded=unrecorded, where=where, timeout=timeout)
-    return hits.sorted(sort)
+    return find(
+        index, query, kept=kept, unrecorded=unrecorded, where=where, sort=sort, timeout=timeout
+    )

@@ -33,7 +33,8 @@ class Annotations:
 
     def tags(self, transcript: str, speech: Speech) -> tuple[Tag, ...]:
         return self.given(transcript, speech) or tuple(
-            Tag(*word.span(), self.lemma(word[0])) for word in _WORD.finditer(speech.text)
+            Tag(word.start(), word.end(), self.lemma(word[0]))
+            for word in _WORD.finditer(speech.text)
         )
 
     def given(self, transcript: str, speech: Speech) -> tuple[Tag, ...]:

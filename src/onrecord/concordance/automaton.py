@@ -26,6 +26,7 @@ class _Ends:
     first: int = 0  # the places where a piece of the pattern may start, as bits
     last: int = 0
     optional: bool = True
+    needed: int = 0  # places that every match fills
 
 
 class Automaton:
@@ -34,6 +35,7 @@ class Automaton:
         self._follow: list[int] = []  # the places that may come after each
         ends = self._add(pattern)
         self.first, self.last = np.uint64(ends.first), np.uint64(ends.last)
+        self.needed = [each for n, each in enumerate(self.conditions) if ends.needed >> n & 1]
         self.follow = np.array(self._follow, np.uint64)
 
     def _add(self, pattern: Pattern) -> _Ends:
@@ -44,7 +46,7 @@ class Automaton:
                 bit = 1 << len(self.conditions)
                 self.conditions.append(condition)
                 self._follow.append(0)
-                return _Ends(bit, bit, False)
+                return _Ends(bit, bit, False, bit)
             case Series(parts):
                 return self._chain([self._add(part) for part in parts])
             case Either(parts):
@@ -63,7 +65,9 @@ class Automaton:
             self._link(whole.last, piece.first)
             first = whole.first | (piece.first if whole.optional else 0)
             last = piece.last | (whole.last if piece.optional else 0)
-            whole = _Ends(first, last, whole.optional and piece.optional)
+            whole = _Ends(
+                first, last, whole.optional and piece.optional, whole.needed | piece.needed
+            )
         return whole
 
     def _link(self, sources: int, targets: int) -> None:
@@ -76,6 +80,7 @@ class Automaton:
 def scan(
     entries: np.ndarray,
     places: np.ndarray,  # for each entry, the places that it may fill
+    rarest: np.ndarray,  # for each entry, whether it meets a condition that every hit needs
     first: np.uint64,
     follow: np.ndarray,
     last: np.uint64,
@@ -89,12 +94,14 @@ def scan(
     From each word, a hit ends where the pattern is first complete, or as much later as it stays
     complete. A hit inside an earlier one is not counted.
     """
-    hits, count = np.empty(((ranges[:, 1] - ranges[:, 0]).sum(), 2), np.int64), 0
+    hits, count = np.empty(((ranges[:, 1] - ranges[:, 0]).sum(), 2), np.int32), 0
     for row in range(len(ranges)):
         low, high = ranges[row, 0], ranges[row, 1]
         reached = low
+        if not _has_any(entries[low:high], rarest):
+            continue
         for start in range(low, high):
-            state = places[entries[start]] & first
+            state = places[np.uint32(entries[start])] & first
             if state == _ZERO or (opens and not _is_in(sentence_firsts, start)):
                 continue
             taken, at, end = state, start + 1, 0
@@ -119,6 +126,14 @@ def scan(
                 hits[count, 0], hits[count, 1] = start, end
                 reached, count = end, count + 1
     return hits[:count].copy()
+
+
+@njit(cache=True, nogil=True)
+def _has_any(entries: np.ndarray, wanted: np.ndarray) -> bool:
+    found = False
+    for entry in entries:  # with no early exit and no sign, the loop has no branch
+        found |= wanted[np.uint32(entry)]
+    return found
 
 
 @njit(cache=True, nogil=True)

@@ -26,17 +26,19 @@ def find(
     kept: bool | None = None,
     unrecorded: bool = True,
     where: Mapping[str, str] | None = None,
+    sort: str = "corpus",
     timeout: float = 30.0,
 ) -> Hits:
-    """The hits in the corpus's order. See `search` for the options."""
+    """See `search` for the options."""
     wanted = dict(where or {}) | ({} if kept is None else {"kept": str(kept).lower()})
     filters = (Compare(name, normalize("NFC", v), literal=True) for name, v in wanted.items())
     try:
-        return _Search(index, timeout).run(parse(query, index.language), tuple(filters), unrecorded)
+        hits = _Search(index, timeout).run(parse(query, index.language), tuple(filters), unrecorded)
     except QueryError as error:
         raise QueryError(error.cause, error.at, query) from None
     except RecursionError:
         raise QueryError("The query is nested too deeply") from None
+    return hits if sort == "corpus" else hits.sorted(sort)
 
 
 class _Search:
@@ -54,7 +56,9 @@ class _Search:
         ranges = self._ranges(allowed, query.in_sentence)
         words = np.cumsum(ranges[:, 1] - ranges[:, 0])
         cuts = np.searchsorted(words, np.arange(_BATCH, words.max(initial=0), _BATCH))
-        machine = automaton.first, automaton.follow, automaton.last
+        needed = map(passing, automaton.needed or [AllOf()])
+        rarest = min(needed, key=lambda passes: np.count_nonzero(passes[index.sample]))
+        machine = rarest, automaton.first, automaton.follow, automaton.last
         anchors = index.firsts, query.opens, query.closes
         found = []
         for batch in np.split(ranges, cuts):

@@ -38,7 +38,9 @@ class Index:
         tables = files.load(folder / "tables", _Tables)
         self.key, self.language = folder.name, language
         self.lexicon, self.speeches = tables.lexicon, tables.speeches  # rows: entries, speeches
-        self.marks = [tuple(pair.split(SEPARATOR)) for pair in tables.marks]
+        self.marks: list[tuple[str, str]] = [
+            pair.partition(SEPARATOR)[::2] for pair in tables.marks
+        ]
         self.sentences = tables.sentences
         self.tokens = _map(folder / "tokens", TOKEN)
         self.entries = _map(folder / "entries", np.dtype("i4"))  # a copy that is quick to scan
@@ -52,6 +54,11 @@ class Index:
         """Which entries are words that the record lacks."""
         verdicts = self.lexicon["verdict"]
         return np.array([each == "unrecorded" for each in verdicts.values], bool)[verdicts.codes]
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """Enough entries, from all over the corpus, to tell a rare word from a common one."""
+        return self.entries[:: len(self.entries) // 20_000 + 1].copy()
 
     def sentence_of(self, tokens: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.firsts, tokens, "right") - 1

@@ -17,11 +17,11 @@ _PADDING = 150  # ms of the pause on either side of a phrase
 @dataclass(frozen=True, slots=True)
 class Token:
     text: str
-    before: str  # punctuation
-    after: str  # punctuation and space
     verdict: str
     start: float
     end: float
+    before: str  # punctuation
+    after: str  # punctuation and space
 
     @property
     def label(self) -> str:
@@ -151,6 +151,6 @@ def _spell(tokens: Iterable[Token]) -> str:
 def _tokens(index: Index, first: int, last: int) -> list[Token]:
     words, verdicts = index.lexicon["word"], index.lexicon["verdict"]
     return [
-        Token(words[entry], *index.marks[marks], verdicts[entry], start / 1000, end / 1000)
+        Token(words[entry], verdicts[entry], start / 1000, end / 1000, *index.marks[marks])
         for entry, marks, start, end in index.tokens[first:last].tolist()
     ]

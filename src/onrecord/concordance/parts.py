@@ -106,7 +106,7 @@ class _Tagged:
 
 def _timed_words(segment: Segment) -> Iterator[Marked]:
     """The words that were said. Unspoken ones take their punctuation with them."""
-    text, spans = segment.text, list(_spans(segment))
+    text, spans = segment.text, list(word_spans(segment))
     starts = [start for start, _ in spans] + [len(text)]
     written, done = 0, 0
     for word in segment.words:
@@ -129,7 +129,7 @@ def _timed_words(segment: Segment) -> Iterator[Marked]:
             yield word, before, after, space
 
 
-def _spans(segment: Segment) -> Iterator[tuple[int, int]]:
+def word_spans(segment: Segment) -> Iterator[tuple[int, int]]:
     """Where the written words lie in the segment's text. A correction has no offsets."""
     end = 0
     for word in segment.words:

@@ -1,26 +1,27 @@
 """Stanza and its fork CLASSLA, as functions from a text to its tags."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from sys import stderr
 from typing import Any
 
 from onrecord.data.transcript import Tag
 from onrecord.errors import OnrecordError, UsageError
 
-_EXTRAS = {"stanza": "annotate", "classla": "classla"}
+# CLASSLA is no extra of ours, because it pins old releases of PyTorch and NumPy.
+_PACKAGES = {"stanza": "'onrecord[annotate]'", "classla": "classla"}
 _REACH = 40  # characters within which the next token is looked for
 
 
 def load_tagger(name: str, language: str) -> Callable[[str], tuple[Tag, ...]]:
     """A tagger whose models are fetched and loaded when it is first called."""
-    if name not in _EXTRAS:
-        raise UsageError(f"{name!r} is not a tagger; use {' or '.join(_EXTRAS)}")
+    if name not in _PACKAGES:
+        raise UsageError(f"{name!r} is not a tagger; use {' or '.join(_PACKAGES)}")
     if find_spec(name) is None:
-        raise UsageError(f"{name} is not installed: pip install 'onrecord[{_EXTRAS[name]}]'")
+        raise UsageError(f"{name} is not installed: pip install {_PACKAGES[name]}")
     pipeline = cache(lambda: _pipeline(name, language))
     return lambda text: tuple(_tags(text, pipeline()(text)))
 
@@ -28,7 +29,7 @@ def load_tagger(name: str, language: str) -> Callable[[str], tuple[Tag, ...]]:
 def _pipeline(name: str, language: str) -> Any:
     library, processors = import_module(name), "tokenize,pos,lemma"
     try:
-        with redirect_stdout(stderr):
+        with redirect_stdout(sys.stderr):
             if name == "classla":  # Stanza's pipeline fetches its own models
                 library.download(language, processors=processors)
             return library.Pipeline(language, processors=processors, logging_level="ERROR")

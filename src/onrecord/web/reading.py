@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from onrecord.concordance.parts import word_spans
 from onrecord.corpus import Corpus
 from onrecord.data.alignment import Alignment
 from onrecord.data.segment import Segment, Word
@@ -78,20 +79,17 @@ def read_recording(corpus: Corpus, name: str) -> Reading:
 
 def pieces(segment: Segment) -> Iterator[tuple[str, Word | None]]:
     """A segment's text as its words and what lies between them, with the unrecorded words."""
-    done, spaced = 0, ""
+    spans, done, spaced = word_spans(segment), 0, ""
     for word in segment.words:
         if not word.text:
             yield " ", None
             yield word.spoken.lower() or "…", word
             spaced = " "
             continue
-        if segment.char_start is None or word.char_start is None:
-            start = segment.text.index(word.text, done)
-        else:
-            start = word.char_start - segment.char_start
+        start, end = next(spans)
         yield segment.text[done:start] + spaced, None
         yield word.text, word
-        done, spaced = start + len(word.text), ""
+        done, spaced = end, ""
     yield segment.text[done:], None
 
 

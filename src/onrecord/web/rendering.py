@@ -32,8 +32,8 @@ def clock(seconds: float) -> str:
 
 def duration(seconds: float) -> str:
     if seconds >= 3600:
-        return f"{seconds / 3600:,.1f} h"
-    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.0f} s"
+        return f"{seconds / 3600:,.1f}\xa0h"
+    return f"{seconds / 60:.1f}\xa0min" if seconds >= 60 else f"{seconds:.0f}\xa0s"
 
 
 def ticks(top: float, *, time: bool = False) -> list[float]:

@@ -104,7 +104,7 @@ class Site:
 
         def search() -> None:
             with suppress(OnrecordError, OSError):  # the search page will say what is wrong
-                find(self.index(None), '[lemma="warm.*" & word="up" & norm="up"]')
+                find(self.index(None), '[lemma="warm.*" & word="up" & norm="up"]', sort="left")
 
         threading.Thread(target=search, daemon=True).start()
 
@@ -117,4 +117,4 @@ class Site:
 
 
 def _find(index: Index, query: str, sort: str, where: Any = (), **filters: Any) -> Hits:
-    return find(index, query, where=dict(where), timeout=QUERY_TIMEOUT, **filters).sorted(sort)
+    return find(index, query, where=dict(where), sort=sort, timeout=QUERY_TIMEOUT, **filters)

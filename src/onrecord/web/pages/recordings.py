@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
-from fastapi.responses import FileResponse, Response
+from fastapi import APIRouter, Header, HTTPException, Query
+from fastapi.responses import Response
 
 from onrecord.concordance.downloads import wav
 from onrecord.data.recording import Recording
@@ -12,6 +12,7 @@ from onrecord.data.sound import RATE
 from onrecord.web.pages.common import Current, page
 from onrecord.web.reading import pieces
 from onrecord.web.site import Site
+from onrecord.web.streaming import stream_wav
 
 LISTED = 200  # recordings on a page
 LONGEST_CLIP = 3600  # seconds
@@ -47,8 +48,8 @@ def recording(site: Current, name: str, t: Seconds = 0, text_only: bool = False)
 
 
 @router.get("/audio")
-def audio(site: Current, name: str) -> Response:
-    return FileResponse(_audio(site, name), media_type="audio/flac")
+def audio(site: Current, name: str, range: Annotated[str, Header()] = "") -> Response:
+    return stream_wav(_audio(site, name), _recording(site, name).length, range)
 
 
 @router.get("/clip")
