@@ -101,7 +101,7 @@ def test_eduskunta_from_the_minutes_xml(tmp_path):
     ("language", "speeches", "changes"),
     [
         ("en", ENGLISH, {"model": "facebook/wav2vec2-base-960h"}),  # the recipe as it stands
-        ("hr", CROATIAN, {"ngram": False, "max_cer": 0.4}),  # so small a Whisper mishears more
+        ("hr", CROATIAN, {"max_cer": 0.4}),  # so small a Whisper mishears more
     ],
     ids=["en", "hr"],
 )

@@ -24,6 +24,14 @@ def test_a_correction_reaches_every_format(tmp_path):
     ]
 
 
+def test_a_clip_judged_wrong_has_no_quality_in_the_knesset_release(tmp_path):
+    corpus = fakes.corpus(tmp_path, {"monday": fakes.speeches(1, count=3)})
+    review.load(corpus.path).record(next(corpus.segments()), "wrong")
+    out = Corpus(corpus.path).export("knesset", tmp_path / "out")
+    scores = json.loads((out / "monday/metadata.json").read_bytes())["per_segment_quality_scores"]
+    assert scores[0]["probability"] == 0 < scores[1]["probability"]
+
+
 def test_a_sitting_uploaded_twice_is_exported_once_even_with_all(tmp_path):
     folder = fakes.inputs(tmp_path / "input", {"monday": fakes.speeches(1, count=9)})
     shutil.copy(folder / "monday.ctm", folder / "repeat.ctm")

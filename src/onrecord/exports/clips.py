@@ -14,6 +14,11 @@ def clips(job: Job, codec: sound.Codec = sound.flac) -> Iterator[tuple[Segment, 
     return job.stream(partial(_clips, codec), sound.audible(job))
 
 
+def in_recordings(job: Job, suffix: str) -> Iterator[Segment]:
+    """The clips uncut: each recording that has one is written whole, in `audio/`."""
+    return job.stream(partial(_in_recording, suffix), sound.audible(job))
+
+
 def duration(segment: Segment) -> float:
     start, end = edges(segment)
     return round(end - start, 7)
@@ -59,3 +64,10 @@ def fields(job: Job, segment: Segment) -> dict[str, Any]:
 
 def _clips(codec: sound.Codec, job: Job, recording: str) -> Iterator[tuple[Segment, bytes]]:
     return sound.encoded(job, recording, job.labelled(recording), codec)
+
+
+def _in_recording(suffix: str, job: Job, recording: str) -> Iterator[Segment]:
+    for index, segment in enumerate(job.labelled(recording)):
+        if not index:
+            sound.whole(job, recording, suffix, "audio")
+        yield segment

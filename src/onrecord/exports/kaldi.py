@@ -1,7 +1,7 @@
 """A Kaldi data directory. SQLite sorts it on disk, by bytes as Kaldi does."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
@@ -11,6 +11,7 @@ from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
+from onrecord.exports.clips import in_recordings
 from onrecord.exports.facts import gender
 from onrecord.exports.job import Job
 from onrecord.exports.names import digest, file_name, one_line
@@ -31,7 +32,7 @@ FILES = {  # a key and what follows it
 
 def write(job: Job) -> None:
     tally = Tally(job)
-    segments = job.stream(_segments, sound.audible(job))
+    segments = in_recordings(job, ".wav")
     rows = (_row(tally, segment) for segment in segments)
     with closing(sqlite3.connect(job.scratch / "kaldi.db")) as base:
         base.execute(f"CREATE TABLE clips ({COLUMNS})")
@@ -39,13 +40,6 @@ def write(job: Job) -> None:
         for split in ["train"] if job.split_by == "none" else tally.splits:
             _write_split(base, split, job.out if job.split_by == "none" else job.out / split)
     write_card(tally)
-
-
-def _segments(job: Job, recording: str) -> Iterator[Segment]:
-    for index, segment in enumerate(job.labelled(recording)):
-        if not index:
-            sound.whole(job, recording, ".wav", "audio")
-        yield segment
 
 
 def _row(tally: Tally, segment: Segment) -> tuple[str | None, ...]:

@@ -1,6 +1,5 @@
 """Lhotse manifests over whole recordings."""
 
-from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
@@ -8,7 +7,7 @@ from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
-from onrecord.exports.clips import duration, fields
+from onrecord.exports.clips import duration, fields, in_recordings
 from onrecord.exports.facts import gender
 from onrecord.exports.job import Job
 from onrecord.exports.manifests import Manifests
@@ -23,7 +22,7 @@ CUSTOM = (
 
 def write(job: Job) -> None:
     tally = Tally(job)
-    segments = job.stream(_segments, sound.audible(job))
+    segments = in_recordings(job, ".flac")
     with (
         Manifests(job, "recordings.jsonl.gz") as recordings,
         Manifests(job, "supervisions.jsonl.gz") as supervisions,
@@ -36,13 +35,6 @@ def write(job: Job) -> None:
             for split in splits:
                 recordings.add(split, _recording(job, name))
     write_card(tally)
-
-
-def _segments(job: Job, recording: str) -> Iterator[Segment]:
-    for index, segment in enumerate(job.labelled(recording)):
-        if not index:
-            sound.whole(job, recording, ".flac", "audio")
-        yield segment
 
 
 def _recording(job: Job, name: str) -> dict[str, Any]:

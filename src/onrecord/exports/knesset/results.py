@@ -12,6 +12,7 @@ from onrecord.exports import whisper
 from onrecord.exports.knesset.protocol import Protocol
 from onrecord.exports.whisper import Json
 from onrecord.exports.words import edges
+from onrecord.review import JUDGED_WRONG
 
 MOST_WORDS = 25  # in a merged segment
 NEAR = 0.5  # seconds; a wider gap parts two segments, and has room to move their edges
@@ -44,8 +45,14 @@ def prealigned(heard: Heard, space: str) -> Iterator[Json]:
 
 
 def aligned(segments: Sequence[Segment], space: str) -> list[Stretch]:
-    stretches = (Stretch(each, each, whisper.written_words(each, space)) for each in segments)
-    return [stretch for stretch in stretches if stretch.words]
+    stretches = []
+    for segment in segments:
+        words = whisper.written_words(segment, space)
+        if segment.reason == JUDGED_WRONG:  # users filter this release by its probabilities
+            words = [word | {"probability": 0.0} for word in words]
+        if words:
+            stretches.append(Stretch(segment, segment, words))
+    return stretches
 
 
 def refined(
