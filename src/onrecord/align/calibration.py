@@ -1,12 +1,12 @@
 """From evidence to scores and verdicts, by what this corpus's own decoys showed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from onrecord.align.decoys import DROPPED, KINDS
 from onrecord.align.evidence import Evidence, Look
+from onrecord.align.features import CONTEXT, COST, unheard
 from onrecord.align.odds import Odds, fit
 from onrecord.data.alignment import Alignment, Verdict
 
@@ -29,25 +29,37 @@ def calibrate(evidences: Iterable[Evidence]) -> Calibration:
     for evidence in evidences:
         for depth, look in enumerate(evidence.looks):
             by_depth.setdefault(depth, []).append(look)
-    odds = []
+    odds: list[Odds] = []
     for looks in by_depth.values():
-        rows, decoys, kinds = (
-            np.concatenate([getattr(look, part) for look in looks])
-            for part in ("rows", "decoys", "kinds")
-        )
+        rows = np.concatenate([look.rows for look in looks])
+        decoys = np.concatenate([look.decoys for look in looks])
         if len(decoys) < FEWEST_DECOYS or not len(rows):
             break
-        odds.append(fit(rows, decoys, kinds))
+        odds.append(fit(_seen(rows, odds), _seen(decoys, odds), 1 if odds else CONTEXT))
     return Calibration(tuple(odds), sum(len(look.rows) for look in by_depth.get(0, [])))
 
 
 def judge(evidence: Evidence, calibration: Calibration) -> Alignment:
     words = evidence.alignment.words.copy()
-    edits = np.full((len(words), len(KINDS)), 0.5 / len(KINDS))  # with nothing learned, even odds
-    for look, odds in zip(evidence.looks, calibration.odds, strict=False):
-        edits[look.words] = odds.edits(look.rows)
+    edited = np.full(len(words), 0.5)  # where nothing could be learned
+    for depth, (look, odds) in enumerate(zip(evidence.looks, calibration.odds, strict=False)):
+        edited[look.words] = odds.edited(_seen(look.rows, calibration.odds[:depth]))
+    wrong = edited > 0.5
+    if len(words):
+        rows, sentence = evidence.looks[0].rows, words["sentence"]
+        absent = (wrong & unheard(rows)) | (words["start"] < 0)
+        absent &= (np.bincount(sentence, ~absent) > 0)[sentence]  # a sentence keeps some time
+        words["start"][absent] = words["end"][absent] = -1
+        wrong &= rows[:, COST] > 0  # else the fault is a word left out beside this one
     unspoken = words["start"] < 0
-    changed = edits.sum(axis=1) - edits[:, DROPPED] > 0.5
-    words["score"] = np.where(unspoken, 0, (1 - edits.sum(axis=1)).clip(0, 1))
-    words["verdict"] = np.select([unspoken, changed], [Verdict.UNSPOKEN, Verdict.CHANGED])
+    words["score"] = np.where(unspoken, 0, 1 - edited)
+    words["verdict"] = np.select([unspoken, wrong], [Verdict.UNSPOKEN, Verdict.CHANGED])
     return replace(evidence.alignment, words=words)
+
+
+def _seen(rows: np.ndarray, earlier: Sequence[Odds]) -> np.ndarray:
+    """A second look has few examples, so it takes the first one's many features as one verdict."""
+    if not earlier:
+        return rows
+    first, second = np.split(rows, [len(earlier[0].centre)], axis=1)
+    return np.column_stack([second, earlier[0].logits(first) / 2])

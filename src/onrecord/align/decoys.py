@@ -17,12 +17,11 @@ class Decoy:
     line: Chain
     slots: np.ndarray  # for each word, the original whose place it takes
     origins: np.ndarray  # the original whose spelling it has, or -1 if it is new
-    sites: np.ndarray  # (edits, 2) the two words, maybe the same, at which an edit shows
-    kinds: np.ndarray
+    sites: np.ndarray  # the words at which an edit shows
 
 
 def plant(line: Chain, seed: int) -> Decoy:
-    """Edit as clerks do: add, drop or replace words, mostly common ones; change endings; reorder."""
+    """Edit as clerks do: add, drop or replace words, mostly common ones; inflect; reorder."""
     rng = np.random.default_rng(seed)
     count, sentence = len(line.words), line.words["sentence"].tolist()
     form = line.words["form"].tolist()
@@ -31,7 +30,7 @@ def plant(line: Chain, seed: int) -> Decoy:
     slots: list[int] = []
     origins: list[int] = []
     new_forms: list[int] = []
-    sites, kinds = [], []
+    sites: list[int] = []
 
     def put(slot: int, origin: int) -> None:
         slots.append(slot)
@@ -46,30 +45,29 @@ def plant(line: Chain, seed: int) -> Decoy:
         kind = int(rng.integers(len(KINDS))) if word >= due else None
         at, other = len(slots), int(rng.integers(count)) if word >= due else 0
         left, right = same_sentence(word, word - 1), same_sentence(word, word + 1)
-        site = None
+        site: set[int] = set()
         if kind == ADDED:
             last = not right and rng.random() < 0.5
             for origin in (word, other) if last else (other, word):
                 put(word, origin)
-            site = at + last, at + last
+            site = {at + last}
         elif kind == DROPPED and (left or right):
-            site = at - left, at - (not right)
+            site = {at - left, at - (not right)}
         elif kind == REPLACED and form[other] != form[word]:
             put(word, other)
-            site = at, at
+            site = {at}
         elif kind == INFLECTED and (changed := endings.change(forms[form[word]], rng)):
             forms.append((changed,))
             put(word, -1)
-            site = at, at
+            site = {at}
         elif kind == SWAPPED and right and form[word] != form[word + 1]:
             put(word, word + 1)
             put(word + 1, word)
-            site, word = (at, at + 1), word + 1
+            site, word = {at, at + 1}, word + 1
         else:
             put(word, word)
         if site:
-            sites.append(site)
-            kinds.append(kind)
+            sites += sorted(site)
             due = word + SPACING + int(rng.integers(-1, 2))
         word += 1
 
@@ -79,8 +77,7 @@ def plant(line: Chain, seed: int) -> Decoy:
         replace(line, words=words, forms=tuple(forms)),
         np.array(slots),
         np.array(origins),
-        np.array(sites, np.int64).reshape(-1, 2),
-        np.array(kinds, np.int8),
+        np.array(sites, np.int64),
     )
 
 

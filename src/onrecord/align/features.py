@@ -1,7 +1,7 @@
 """What the frames say for and against each word, as numbers that calibration can weigh."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import convolve1d, uniform_filter1d
 
 from onrecord.align.chain import Chain
 from onrecord.align.placement import Placement, cost_of, greedy_letters
@@ -10,8 +10,11 @@ from onrecord.data.sound import LEVEL_HOP, RATE, Sound
 from onrecord.text import Language
 
 STRAY = np.dtype([("first", "i8"), ("last", "i8"), ("cost", "f4")])
+CONTEXT = 7  # columns that describe a word's setting
+AROUND, PRESENCE, COST, UNTIMED, EXTRA, MURMUR = 0, 4, 7, 13, 15, 17  # columns
+DOUBT = 3.0  # nats against a word that earn it a second look
 NEAR = RATE * 3 // 10  # how far outside its sentence a word answers for what is heard
-NEIGHBOURHOOD = 21  # words over which the listener's own error is gauged
+NEIGHBOURHOOD = 10  # words on each side over which the listener's own error is gauged
 
 
 class Spelled:
@@ -44,7 +47,7 @@ def strays(frames: Frames, placed: Placement, language: Language) -> np.ndarray:
 def features(
     frames: Frames, line: Chain, placed: Placement, language: Language, sound: Sound | None
 ) -> np.ndarray:
-    """A row for each word of the chain. The first column is the cost of the word as written."""
+    """A row for each word of the chain. After the CONTEXT columns, all count against it."""
     count, owners = len(line.words), placed.owners
     timed = placed.firsts >= 0
     blank, space = cost_of(frames, BLANK), cost_of(frames, SPACE)
@@ -74,35 +77,45 @@ def features(
     neighbours = np.zeros(count)
     neighbours[1:] += cost[:-1] * joined
     neighbours[:-1] += cost[1:] * joined
-    rate = np.minimum(cost, 15) / NEIGHBOURHOOD
-    around = np.maximum(uniform_filter1d(rate, NEIGHBOURHOOD) * NEIGHBOURHOOD - rate, 0)
+    further = np.r_[[1 / NEIGHBOURHOOD / 2] * NEIGHBOURHOOD, 0, 0, 0]
+    around = convolve1d(np.minimum(cost, 15), np.r_[further, further[:NEIGHBOURHOOD]])
 
+    uses = np.bincount(line.words["form"], minlength=len(line.forms))
     columns = [
+        around,
+        letters,
+        1000 * (uses[line.words["form"]] - 1) / count,  # listeners slip on rare words
+        10 * seconds / np.maximum(letters, 1),
+        total(hush[own]) / np.maximum(letters, 1),  # how surely something was said there
+        doubt / np.maximum(letters, 1),
+        neighbours,
         cost,
         worst,
         cost / np.maximum(letters, 1),
         total(costs[own] * (passed <= 1)),  # at its beginning
         total(costs[own] * (passed >= letters[owner] - 1)),  # in its ending
         missing,  # from letters that were not heard at all
-        total(hush[own]) / np.maximum(letters, 1),  # how surely something was said there
-        doubt / np.maximum(letters, 1),
-        letters,
-        10 * seconds / np.maximum(letters, 1),
         ~timed,
-        _heard_as_another(frames, line, placed, cost),
-        neighbours,
-        around,
+        _heard_as_another(frames, line, placed, cost, uses),
         *_between(frames, placed, sentence, language, sound, hush, space),
     ]
     return np.log1p(np.stack(columns, axis=1, dtype=np.float32))
 
 
+def doubtful(rows: np.ndarray) -> np.ndarray:
+    return (np.expm1(rows[:, [COST, EXTRA, MURMUR]]).sum(axis=1) > DOUBT) | (rows[:, UNTIMED] > 0)
+
+
+def unheard(rows: np.ndarray) -> np.ndarray:
+    """Whether the listener heard next to nothing where a word was put."""
+    return np.expm1(rows[:, PRESENCE]) < 1
+
+
 def _heard_as_another(
-    frames: Frames, line: Chain, placed: Placement, cost: np.ndarray
+    frames: Frames, line: Chain, placed: Placement, cost: np.ndarray, uses: np.ndarray
 ) -> np.ndarray:
     """How often the word heard in a word's place is written elsewhere: slips make non-words."""
-    uses = np.bincount(line.words["form"], minlength=len(line.forms)).tolist()
-    known = {form[0]: used for form, used in zip(line.forms, uses, strict=True)}
+    known = {form[0]: used for form, used in zip(line.forms, uses.tolist(), strict=True)}
     unsure = np.flatnonzero(cost > 0)
     heard = Spelled(frames).between(placed.firsts[unsure], placed.lasts[unsure])
     forms = [line.forms[form] for form in line.words["form"][unsure].tolist()]

@@ -21,7 +21,8 @@ class Placement:
     owners: np.ndarray  # its word, or -1; a word also owns stray letters that cling to it
     spikes: np.ndarray  # whether one of the word's own letters starts in it
     strays: np.ndarray  # the number of the heard word that it adds to the record, or -1
-    readings: np.ndarray  # for each word, the reading chosen
+    found: np.ndarray  # for each word, whether its sentence was said
+    readings: np.ndarray  # the reading chosen
     firsts: np.ndarray  # its first frame, or -1
     lasts: np.ndarray
 
@@ -37,8 +38,9 @@ def place(frames: Frames, line: Chain, language: Language) -> Placement:
 
     sentence = line.words["sentence"][np.minimum(path.words, count - 1)]
     letters = np.bincount(line.words["sentence"], spelled.shortest[line.words["form"]])
-    found = np.bincount(sentence[spikes & (forced == best)], minlength=len(letters))
-    inside &= (found >= LEAST_FOUND * letters)[sentence]
+    agreeing = np.bincount(sentence[spikes & (forced == best)], minlength=len(letters))
+    said = agreeing >= LEAST_FOUND * letters
+    inside &= said[sentence]
     forced[~inside], spikes[~inside] = SPACE, False
     owners = np.where(inside, path.words, -1)
     readings = np.zeros(count, np.int32)
@@ -52,7 +54,8 @@ def place(frames: Frames, line: Chain, language: Language) -> Placement:
     owned = np.flatnonzero(owners >= 0)
     firsts, lasts = np.full(count, -1), np.full(count, -1)
     firsts[owners[owned[::-1]]], lasts[owners[owned]] = owned[::-1], owned
-    return Placement(forced, owners, spikes, strays, readings, firsts, lasts)
+    found = said[line.words["sentence"]]
+    return Placement(forced, owners, spikes, strays, found, readings, firsts, lasts)
 
 
 def cost_of(frames: Frames, labels: np.ndarray | int) -> np.ndarray:

@@ -16,7 +16,9 @@ from onrecord.data.sound import RATE
 UNLISTED = 12.0  # the least cost of a label that is not among a frame's best few
 KNEE, SLOPE = 4.0, 0.25  # where costs soften, and how much of the excess counts
 PASSING = 0.7  # share of its cost that speech between words pays
+INTERRUPTING = 0.01  # and more inside a sentence, so that a false start stays outside
 SKIPPING = 4.2  # for each letter of a word that is left out
+RELUCTANCE = 12.0  # and once for the word: a short one is more often mumbled than unsaid
 STRETCHING = 3.0 / RATE  # for each sample inside a word, so that none spans a pause
 BLOCK = 1000  # words searched at a time, which bounds memory
 
@@ -32,6 +34,8 @@ def best_path(frames: Frames, words: np.ndarray, spelled: States) -> Path:
     opens = np.minimum(np.searchsorted(frames.ends, words["earliest"]), total - 1)
     closes = np.maximum(np.searchsorted(frames.starts, words["latest"], "right"), opens + 1)
     steps = np.diff(frames.ends, prepend=frames.starts[:1]).astype(np.float32) * STRETCHING
+    skips = RELUCTANCE + SKIPPING * spelled.shortest[words["form"]]
+    passing = PASSING + INTERRUPTING * (np.diff(words["sentence"], prepend=-1, append=-1) == 0)
     path = Path(np.full(total, len(words), np.int32), np.full(total, -1, np.int32))
 
     first = begin = 0
@@ -51,7 +55,8 @@ def best_path(frames: Frames, words: np.ndarray, spelled: States) -> Path:
                 spelled.offsets,
                 spelled.labels,
                 spelled.flags,
-                spelled.shortest,
+                skips[first:last],
+                passing[first : last + 1],
             )
             kept = len(owners) if last == len(words) else np.searchsorted(owners, BLOCK)
             path.words[begin : begin + kept] = owners[:kept] + first
@@ -78,7 +83,8 @@ def _search(
     offsets: np.ndarray,
     labels: np.ndarray,
     flags: np.ndarray,
-    shortest: np.ndarray,
+    skips: np.ndarray,
+    passing: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Word i may use frames opens[i] to closes[i]. Its cells are a gap and then its states."""
     count, length = len(forms), len(heard)
@@ -101,7 +107,7 @@ def _search(
     best[0] = 0
     for i in range(count):
         if opens[i] <= 0:
-            best[gaps[i + 1]] = best[gaps[i]] + SKIPPING * shortest[forms[i]]
+            best[gaps[i + 1]] = best[gaps[i]] + skips[i]
     costs = np.full(alphabet, np.inf)
     for t in range(length):
         unlisted = _soft(max(scores[t, 0] - scores[t, -1], UNLISTED))
@@ -134,10 +140,10 @@ def _search(
                 for cell in range(gaps[i - 1] + 1, gap):
                     if flags[cell + shift] & CLOSES and best[cell] < cost:
                         cost, move = best[cell], gap - cell
-            best[gap] = cost + PASSING * costs[SPACE]
+            best[gap] = cost + passing[i] * costs[SPACE]
             back[row + gap] = move
         for i in range(lows[t], highs[t]):
-            skipped = best[gaps[i]] + SKIPPING * shortest[forms[i]]
+            skipped = best[gaps[i]] + skips[i]
             if skipped < best[gaps[i + 1]]:
                 best[gaps[i + 1]] = skipped
                 back[row + gaps[i + 1]] = -1

@@ -1,5 +1,5 @@
 """Audio becomes a Hearing. This is the only package that knows models."""
 
-from onrecord.listen.listener import Listener, after, choose, listen, missing_letters
+from onrecord.listen.listener import Listener, after, choose, listen, missing_letters, warm
 
-__all__ = ["Listener", "after", "choose", "listen", "missing_letters"]
+__all__ = ["Listener", "after", "choose", "listen", "missing_letters", "warm"]

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from loky import cpu_count
 from platformdirs import user_cache_path
 
 from onrecord.files import atomic
+from onrecord.machine import cores
 
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # OpenVINO then sends nothing
 
@@ -28,14 +28,16 @@ def compiled(
 ) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
     """A function from a batch of one to its output, and how many threads should call it."""
     core = ov.Core()
-    streams = min(cpu_count(), MOST_STREAMS)
+    streams = min(cores(), MOST_STREAMS)
     options = {
         "NUM_STREAMS": streams,
-        "INFERENCE_NUM_THREADS": cpu_count(),
+        "INFERENCE_NUM_THREADS": cores(),
         "ENABLE_CPU_PINNING": False,
     }
     model = core.compile_model(_converted(key, make, shape), "CPU", options)
     local = threading.local()
+    # OpenVINO's binding deadlocks if two threads are its first to touch NumPy, so do that here.
+    ov.Tensor(np.zeros(1, np.float32)).data.copy()
 
     def infer(inputs: np.ndarray) -> np.ndarray:
         if not hasattr(local, "request"):

@@ -52,7 +52,7 @@ class Recogniser:
         return Logits(model)
 
 
-recogniser = lru_cache(maxsize=1)(Recogniser)
+load = lru_cache(maxsize=1)(Recogniser)
 
 
 def pieces(model: str, language: Language) -> list[str]:
@@ -78,7 +78,7 @@ def hear(
     level_floor: float | None,
     progress: Callable[[float], None],
 ) -> Hearing:
-    ear = recogniser(model)
+    ear = load(model)
     spelled = [*pieces(model, language), *[""] * ear.outputs][: ear.outputs]
     alphabet = dict.fromkeys(["", " ", *spelled])
     column = {piece: index for index, piece in enumerate(alphabet)}

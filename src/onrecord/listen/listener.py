@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Literal
 
 from onrecord.data.hearing import Hearing
@@ -16,6 +18,7 @@ from onrecord.listen.whisper.languages import whisper_code
 from onrecord.text import Language
 
 VERSION = 1  # raise it when the same model would hear something else
+MODULES = {"ctc": "ctc", "whisper": "whisper.transcribe", "taught": "taught.hear"}
 CTC_MODELS = {"en": "facebook/wav2vec2-base-960h"}
 WHISPER = "openai/whisper-small"  # listens where nothing can be taught
 SECOND_LOOK = "openai/whisper-base"
@@ -60,14 +63,17 @@ def listen(
     settings: ListenSettings,
     progress: Callable[[float], None] = lambda seconds: None,
 ) -> Hearing:
+    return _module(listener).hear(listener.model, source, language, settings.level_floor, progress)
+
+
+def warm(listener: Listener) -> None:
+    """Load the model into this process, ahead of the first recording."""
+    _module(listener).load(listener.model)
+
+
+def _module(listener: Listener) -> ModuleType:
     assert listener.model, "a listener must be taught before it listens"
-    if listener.kind == "ctc":
-        from onrecord.listen.ctc import hear
-    elif listener.kind == "whisper":
-        from onrecord.listen.whisper.transcribe import hear
-    else:
-        from onrecord.listen.taught.hear import hear
-    return hear(listener.model, source, language, settings.level_floor, progress)
+    return import_module(f"onrecord.listen.{MODULES[listener.kind]}")
 
 
 def missing_letters(listener: Listener, scripts: Iterable[Script], language: Language) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from loky import cpu_count
 from torch import nn
 from torch.nn import functional
 
 from onrecord.listen.runtime import placement
+from onrecord.machine import cores
 
 WIDTH, BLOCKS, KERNEL = 192, 2, 5
 DROPOUT = 0.3
@@ -69,10 +69,8 @@ def new_heads(count: int, frames: torch.Tensor, labels: int) -> Heads:
         torch.manual_seed(0)
         heads = Heads(Head(frames.shape[1], labels) for _ in range(count))
     for head in heads:
-        head.centre[:], head.spread[:] = (
-            frames.float().mean(dim=0),
-            frames.float().std(dim=0) + 1e-3,
-        )
+        head.centre[:] = frames.float().mean(dim=0)
+        head.spread[:] = frames.float().std(dim=0) + 1e-3
     return heads.to(placement()[0])
 
 
@@ -81,7 +79,7 @@ def train(
 ) -> None:
     """Train each head on its own examples, side by side."""
     threads = torch.get_num_threads()
-    with ThreadPoolExecutor(cpu_count(), initializer=torch.set_num_threads, initargs=(1,)) as pool:
+    with ThreadPoolExecutor(cores(), initializer=torch.set_num_threads, initargs=(1,)) as pool:
         jobs = [pool.submit(_train, h, e, steps, tick) for h, e in zip(heads, lessons, strict=True)]
         for job in jobs:
             job.result()

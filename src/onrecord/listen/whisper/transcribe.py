@@ -29,6 +29,9 @@ class Guess:
     attention: np.ndarray  # (tokens + 1, frames)
 
 
+load = whisper
+
+
 def hear(
     model: str,
     source: Source,
