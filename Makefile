@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN = .venv/bin
+INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test
+
+demo: .venv/installed
+	$(BIN)/onrecord demo
+
+test: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+# The tests load exports with stable-ts, which needs none of its own dependencies for that.
+.venv/installed-for-tests: .venv/installed
+	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --no-deps stable-ts openai-whisper
+	touch $@
