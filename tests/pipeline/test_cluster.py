@@ -19,7 +19,7 @@ def cluster():
     """A real scheduler, and two worker processes that are restarted when they die."""
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
     ):
         yield cluster

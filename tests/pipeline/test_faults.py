@@ -147,6 +147,16 @@ def test_results_that_were_lost_or_cut_short_are_made_again(built):
         assert clips(built[1]) == earlier
 
 
+def test_a_damaged_catalogue_strands_no_work(built, done):
+    earlier = clips(built[1])
+    os.truncate(built[1] / "corpus.json", 40)
+    with pytest.raises(onrecord.OnrecordError, match="damaged; delete it"):
+        fakes.build(*built)
+    (built[1] / "corpus.json").unlink()
+    fakes.build(*built)
+    assert clips(built[1]) == earlier and not done
+
+
 def test_a_bug_on_one_recording_fails_it_alone(template, tmp_path, monkeypatch):
     real = match.match
 

@@ -70,6 +70,17 @@ def test_our_own_output_among_the_inputs_is_no_input(tmp_path):
     assert (again.recordings, list(again.transcripts)) == (corpus.recordings, ["sitting-1-record"])
 
 
+def test_whispers_own_text_is_no_record_and_its_broken_json_is_no_stray(tmp_path):
+    heard = '{"segments": [{"start": 0, "end": 1, "text": "Hello"}]}'
+    for name in "a.json", "a.txt", "a.srt", "a.vtt", "a.tsv", "b.json", "b.txt":
+        (tmp_path / name).write_text(heard if name.endswith("json") else "Hello")
+    (tmp_path / "cut.json").write_text('{"text": "Hel')
+    (tmp_path / "info.json").write_text('{"views": 3}')
+    found = survey([tmp_path])
+    assert [take.path.name for take in found.takes] == ["a.json", "b.json", "cut.json"]
+    assert found.documents == [tmp_path / "b.txt"]
+
+
 def test_recognised_words_find_their_audio(tmp_path):
     for name in "a/x.wav b/x.wav b/x.ctm sound/y.mp3 asr/y.ctm z.mp4 z.mp4.ctm w.ctm".split():  # noqa: SIM905
         (tmp_path / name).parent.mkdir(exist_ok=True)

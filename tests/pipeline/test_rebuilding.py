@@ -115,7 +115,7 @@ def test_pruning_frees_space_and_costs_a_rebuild_nothing(built, done, caches):
     given, output = built
     (given / "sitting-3.ctm").unlink()
     earlier = clips(fakes.build(*built))
-    own = [output / "review" / "notes.txt", output / "tags" / "x", output / "mine.txt"]
+    own = [output / "review" / "notes.txt", output / "tags" / "x", output / "audio" / "mine.flac"]
     for path in own:
         path.parent.mkdir(exist_ok=True)
         path.write_text("mine")

@@ -45,6 +45,7 @@ def test_printing_does_not_disturb_the_answers(pool):
 
 def test_models_have_one_process_for_each_gpu(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    monkeypatch.setattr("importlib.metadata.version", lambda _: "2.0+cu130")
     assert gpus() == ["3", "5"]
     with start_workers(1) as workers:
         assert workers.call(os.getenv, "CUDA_VISIBLE_DEVICES", model=True) in ("3", "5")

@@ -1,10 +1,11 @@
 """The inputs of a build, named and fingerprinted, with what the user's tables say of them."""
 
 import re
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from onrecord import readers
@@ -12,6 +13,7 @@ from onrecord.errors import BadInput, UsageError
 from onrecord.pipeline.inputs import Inputs
 from onrecord.pipeline.ledger import File
 from onrecord.pipeline.names import Register, give_names
+from onrecord.pipeline.progress import LOG_SECONDS
 from onrecord.pipeline.state import Build
 from onrecord.pipeline.workers import cores
 from onrecord.readers.tables import read_recordings, read_speakers
@@ -20,7 +22,6 @@ from onrecord.text import load_language
 Table = dict[str, dict[str, Any]]
 
 DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
-SLOW_TO_READ = 2**30  # bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,11 +68,13 @@ def gather(build: Build, inputs: Inputs) -> Archive:
         build.sources[kind] = {name: file.path for name, file in named.items()}
 
     rows = _table(build, inputs.recording_tables, read_recordings)
+    rows = {PureWindowsPath(given).name: row for given, row in rows.items()} | rows  # either slash
     takes, tapes = {take.path: take for take in inputs.takes}, {}
     for name, file in recordings.items():
         take = takes[file.path]
         audio, words = (found[path] if path else None for path in (take.audio, take.words))
-        meta = rows.get(name) or rows.get(file.path.name) or rows.get(file.path.stem) or {}
+        called = name, file.path.name, (take.words or file.path).name, file.path.stem
+        meta = next((rows[each] for each in called if each in rows), {})
         try:
             language = load_language(meta["language"]).code if meta.get("language") else None
             tapes[name] = Tape(file.path, audio, words, language or build.language, meta)
@@ -87,14 +90,15 @@ def _fingerprints(build: Build, paths: Iterable[Path]) -> dict[Path, File]:
     known = {path: ledger.recall(path) for path in paths}
     found = {path: file for path, file in known.items() if file}
     if new := [path for path in known if path not in found]:
-        size = sum(path.stat().st_size for path in new if path.exists())
-        if size > SLOW_TO_READ:
-            build.say(f"Fingerprinting {size / 1e9:,.1f} GB of new input...")
-        try:
-            with ThreadPoolExecutor(cores()) as threads:
-                found |= zip(new, threads.map(ledger.look, new), strict=True)
-        finally:
-            ledger.save(build.runner.store.root)
+        saved = time.monotonic()
+        with ThreadPoolExecutor(cores()) as threads:
+            for file in threads.map(File.look, new):
+                found[file.path] = ledger.note(file)
+                if time.monotonic() - saved > LOG_SECONDS:
+                    build.say(f"Fingerprinted {len(found):,} of {len(known):,} files")
+                    ledger.save(build.runner.store.root)
+                    saved = time.monotonic()
+        ledger.save(build.runner.store.root)
     return found
 
 

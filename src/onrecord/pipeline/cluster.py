@@ -2,6 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -33,16 +36,14 @@ class Cluster(Workers):
         from distributed import KilledWorker
         from distributed.client import FutureCancelledError
 
+        call, needs = _Call(function, args), {"GPU": 1} if model and self._has_gpus() else None
         try:
-            return self._client.submit(
-                _Call(function, args),
-                key=f"onrecord-{uuid4().hex}",
-                resources={"GPU": 1} if model and self._has_gpus() else None,
-            ).result()
-        except KilledWorker as error:
-            raise Crashed from error
+            for _ in range(2):  # Dask also blames the calls that only waited at a dying worker
+                with suppress(KilledWorker):
+                    return self._client.submit(call, key=uuid4().hex, resources=needs).result()
         except FutureCancelledError as error:
             raise OnrecordError(f"the cluster gave up the work ({error.reason})") from error
+        raise Crashed
 
     def close(self) -> None:
         self._client.close()
@@ -56,8 +57,15 @@ class _Call:
     """Hides the arguments from Dask, which would search them for tasks of its own."""
 
     def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
-        self._function, self._args = function, args
+        self._function, self._args, self._release = function, args, _release()
 
     def __call__(self) -> Any:
+        if _release() != self._release:
+            raise UsageError(f"a worker has onrecord {_release()}, and this is {self._release}")
         with _alone:
             return work(self._function, *self._args)
+
+
+@cache
+def _release() -> str:
+    return metadata.version("onrecord")

@@ -62,6 +62,8 @@ def _listen(build: Build, sounds: dict[str, Step], library: Library) -> dict[str
     if listener.model is None:
         listener = learning.listener(build, listener, sounds, library)
     build.listeners.append("taught" if listener.kind == "taught" else str(listener.model))
+    if listener.kind == "ctc" and not (listener.second_look or settings.second_look):
+        build.say("No Whisper model is at hand for this language, so clips get no second look.")
 
     def listening(sound: Step[tasks.Extent]) -> Step[tasks.Extent]:
         receipt = build.runner.store.receipt(sound.key)

@@ -1,5 +1,6 @@
 """What the files and folders given to a build hold."""
 
+import json
 import mimetypes
 import os
 import re
@@ -14,7 +15,8 @@ from onrecord.errors import BadInput, UsageError
 from onrecord.exports.formats import FORMATS
 from onrecord.exports.target import RECEIPT
 from onrecord.listen.recognised import is_recognised
-from onrecord.pipeline.store import LOCK
+from onrecord.pipeline.ledger import LEDGER
+from onrecord.pipeline.store import CATALOGUE, LOCK
 from onrecord.pipeline.wording import count
 from onrecord.readers.tables import find_tables
 
@@ -74,8 +76,9 @@ def survey(given: Iterable[str | os.PathLike[str]]) -> Inputs:
         if path not in tables:
             roles[_role(path, path in named)].append(path)
     inputs.takes = _takes(roles["audio"], roles["words"])
-    inputs.documents = readers.documents(roles["document"])
-    inputs.ignored += roles["other"]
+    echoes = _echoes(roles["words"], set(roles["document"]) - named)
+    inputs.documents = readers.documents([p for p in roles["document"] if p not in echoes])
+    inputs.ignored = sorted([*roles["other"], *echoes])
     return inputs
 
 
@@ -86,12 +89,16 @@ def _walk(root: Path, inputs: Inputs) -> Iterator[Path]:
     visited = set()
     for folder, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
         real = os.path.realpath(folder)
-        if real in visited or RECEIPT in names or LOCK in names:
+        if real in visited or _is_ours(set(names)):
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(HIDDEN))
         yield from (Path(folder, name) for name in names if not name.startswith(HIDDEN))
+
+
+def _is_ours(names: set[str]) -> bool:
+    return RECEIPT in names or LOCK in names or names >= {CATALOGUE, LEDGER}
 
 
 def _is_export(path: Path) -> bool:
@@ -123,10 +130,30 @@ def _role(path: Path, named: bool) -> str:
         return "words"
     if readers.is_document(path):
         return "document"
+    if suffix == ".json" and not _is_json(path):
+        return "words"  # most likely a recogniser that was cut short; reading it will tell
     kind = mimetypes.guess_type(path.name)[0] or ""
     if kind.startswith(("image", "text")) and not named:
         return "other"
     return "audio" if named or kind.startswith(("audio", "video")) or _has_audio(path) else "other"
+
+
+def _is_json(path: Path) -> bool:
+    try:
+        json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False
+    return True
+
+
+def _echoes(words: list[Path], documents: set[Path]) -> set[Path]:
+    """Whisper also writes what it heard as text and subtitles, which are no record of anything."""
+    found: set[Path] = set()
+    for path in words:
+        timed = {path.with_suffix(suffix) for suffix in (".srt", ".vtt", ".tsv")} & documents
+        if len(timed) > 1:
+            found |= timed | ({path.with_suffix(".txt")} & documents)
+    return found
 
 
 def _has_audio(path: Path) -> bool:

@@ -8,7 +8,7 @@ from onrecord.data.sound import RATE
 from onrecord.listen import Listener, after
 from onrecord.listen.taught import lesson as lessons
 from onrecord.pipeline import tasks
-from onrecord.pipeline.ledger import Learned
+from onrecord.pipeline.ledger import File, Learned
 from onrecord.pipeline.library import Library
 from onrecord.pipeline.state import Build
 from onrecord.pipeline.steps import Done, Keyed, Step
@@ -70,13 +70,13 @@ def with_ngram(
     """Decode the frame scores again, with the user's n-gram model or the transcripts' own."""
     settings, topic = build.settings.listen, f"ngram {library.language.code}"
     if isinstance(settings.ngram, str):
-        model = build.ledger.look(Path(settings.ngram))
+        model = File.look(Path(settings.ngram))
     else:
         size, known = len(library.scripts), recall(build, topic)
         if not (known and known.serves(size)):
             done = build.runner.one(tasks.train_ngram(list(library.scripts.values())))
             known = remember(build, topic, Learned(done.key, size, size >= 100))
-        model = build.ledger.look(build.runner.store.ngram(known.key))
+        model = File.look(build.runner.store.ngram(known.key))
     search = settings.alpha, settings.beta, settings.beam
     return build.run(
         {

@@ -23,6 +23,13 @@ class File:
     digest: str  # empty if it could not be read
     stamp: str
 
+    @classmethod
+    def look(cls, path: Path) -> "File":
+        stamp, digest = _stamp(path), ""
+        with suppress(OSError), path.open("rb") as file:  # reading it will say what is wrong
+            digest = hashlib.file_digest(file, "sha256").hexdigest()[: files.DIGEST_LENGTH]
+        return cls(path, digest, stamp)
+
     def check(self) -> None:
         """Call after reading: a result must not be filed under other content than it came from."""
         if not self.digest or _stamp(self.path) != self.stamp:
@@ -66,15 +73,9 @@ class Ledger:
         stamp, digest = self.seen.get(str(path), ("", ""))
         return File(path, digest, stamp) if digest and stamp == _stamp(path) else None
 
-    def look(self, path: Path) -> File:
-        stamp, digest = _stamp(path), ""
-        with (
-            suppress(OSError),
-            path.open("rb") as file,
-        ):  # the task that reads it says what is wrong
-            digest = hashlib.file_digest(file, "sha256").hexdigest()[: files.DIGEST_LENGTH]
-        self.seen[str(path)] = stamp, digest
-        return File(path, digest, stamp)
+    def note(self, file: File) -> File:
+        self.seen[str(file.path)] = file.stamp, file.digest
+        return file
 
     def earlier(self, file: File) -> File:
         return replace(file, digest=self.usable.get(str(file.path), file.digest))

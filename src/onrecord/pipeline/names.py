@@ -29,7 +29,7 @@ def give_names(found: Sequence[File], register: Register) -> dict[str, File]:
 
 def _follow(new: list[File], absent: Register) -> dict[str, File]:
     """Find files that have moved or been converted: by content, else by the folder they are in."""
-    by_stem = defaultdict(dict[str, Path])
+    by_stem: dict[str, dict[str, Path]] = defaultdict(dict)
     for name, (path, _) in absent.items():
         by_stem[Path(path).stem][name] = Path(path)
     followed: dict[str, File] = {}

@@ -1,6 +1,7 @@
 """Giving back disk space."""
 
 import os
+import re
 from pathlib import Path
 
 from onrecord import files
@@ -8,12 +9,13 @@ from onrecord.corpus import Corpus
 from onrecord.pipeline.store import INDEXES, Store
 
 USED = "data/used"
+KEY = re.compile(f"[0-9a-f]{{{files.DIGEST_LENGTH}}}")
 
 
 def note_used(store: Store, keys: set[str]) -> None:
     """Record, as a build's last act, the keys of all that it rests on."""
     files.save(store.root / USED, (files.digest(store.catalogue()), sorted(keys)))
-    for index in (store.root / INDEXES.folder).glob("*"):  # large, and new with every transcript
+    for index in _results(store.root / INDEXES.folder):  # large, and new with every transcript
         if index.name not in keys:
             index.unlink()
 
@@ -33,9 +35,14 @@ def prune(corpus: Corpus | str | os.PathLike[str], *, caches: bool = False) -> i
                 finished = record.stat().st_mtime_ns
                 for folder in store.folders():
                     used = set() if caches and folder.parent.name == "cache" else keys
-                    unused = (path for path in folder.iterdir() if path.stem not in used)
+                    unused = (path for path in _results(folder) if path.stem not in used)
                     doomed += (path for path in unused if path.stat().st_mtime_ns <= finished)
         return sum(_delete(path) for path in doomed if path.is_file())
+
+
+def _results(folder: Path) -> list[Path]:
+    """Only files named by a key: a user may have put others here."""
+    return [path for path in folder.glob("*") if KEY.fullmatch(path.stem)]
 
 
 def _delete(path: Path) -> int:

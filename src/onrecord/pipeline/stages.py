@@ -121,7 +121,7 @@ def align(
             model=bool(ears.second_look),
         )
 
-    steps = {}
+    steps: dict[str, Step[None]] = {}
     for listener in sorted({heard[name].listener for name in matches}):
         words = {
             n: each.facts.words for n, each in matches.items() if heard[n].listener == listener

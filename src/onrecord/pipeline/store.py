@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 CATALOGUE = "corpus.json"
 LOCK = ".onrecord-lock"  # also marks a folder as a corpus
-LITTER = {LOCK, ".DS_Store", "Thumbs.db", "lost+found"}
+LITTER = {".DS_Store", "Thumbs.db", "lost+found"}
 AUDIO, RECEIPTS, RUNNING = "audio", "data/receipts", "cache/running"
 
 
@@ -94,7 +94,7 @@ class Store:
         except FileNotFoundError as error:
             raise OnrecordError(f"{path} is missing; run the build again") from error
         except msgspec.DecodeError as error:
-            raise OnrecordError(f"{path} is damaged; delete it and run the build again") from error
+            raise OnrecordError(_damaged(path)) from error
 
     def sign(self, key: str, sizes: dict[str, int], facts: object) -> None:
         files.save(self.root.joinpath(RECEIPTS, key), {"sizes": sizes, "facts": facts})
@@ -137,7 +137,9 @@ class Store:
                 )
             return msgspec.json.decode(content, type=Catalogue)
         except msgspec.DecodeError as error:
-            cause = f"its {CATALOGUE} is damaged, or another program's"
+            if (self.root / LOCK).exists():
+                raise OnrecordError(_damaged(self.root / CATALOGUE)) from error
+            cause = f"its {CATALOGUE} is another program's"
             raise UsageError(f"{self.root} is not a corpus: {cause}") from error
 
     def version(self) -> int:
@@ -154,10 +156,9 @@ class Store:
         """Refuse a folder that is neither new, empty nor a corpus."""
         if (self.root / CATALOGUE).exists():
             self.catalogue()
-        elif self.root.is_file() or any(
-            path.name not in LITTER and not path.name.startswith(files.DRAFT)
-            for path in self.root.glob("*")
-        ):
+            return
+        names = {path.name for path in self.root.glob("*")}
+        if self.root.is_file() or (names - LITTER and LOCK not in names):
             raise UsageError(
                 f"{self.root} exists and is not a corpus, so it is left alone; "
                 "choose a new or empty folder"
@@ -186,6 +187,10 @@ class Store:
             yield
         finally:
             lock.release()
+
+
+def _damaged(path: Path) -> str:
+    return f"{path} is damaged; delete it and run the build again"
 
 
 class _Header(msgspec.Struct):

@@ -61,6 +61,7 @@ class Summary:
         yield from _column("Failed", [Path(each.source).name for each in self.corpus.failures])
         path = shlex.quote(self.shown_as)
         yield f"Next      onrecord export {path} --format jsonl -o segments.jsonl"
+        yield f"          onrecord report {path}"
         yield f"          onrecord serve {path}"
 
 

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from importlib import metadata
 from queue import LifoQueue
 from typing import Any, Self, TypeVar
 
@@ -34,9 +35,6 @@ class Workers:
     def call(self, function: Callable[..., R], *args: Any, model: bool = False) -> R:
         """Wait for a worker, and for its answer. A `model` call needs every core, or a GPU."""
         return function(*args)
-
-    def prepare(self, function: Callable[..., object], *args: Any, model: bool = False) -> None:
-        """Let idle workers load what they will need. It is only a hint, and never fails."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """The results in order, with only a few waiting at any time."""
@@ -74,11 +72,15 @@ def start_workers(count: int | None = None, scheduler: str | None = None) -> Wor
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    from loky import cpu_count  # it heeds a container's quota
+
+    return cpu_count()
 
 
 def gpus() -> list[str]:
     """The CUDA devices that we may use, found without the seconds that importing PyTorch takes."""
+    if metadata.version("torch").endswith("+cpu"):
+        return []
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [device for device in visible.split(",") if device not in ("", "-1")]
     if not shutil.which("nvidia-smi"):
@@ -92,35 +94,41 @@ class Processes(Workers):
     """Single-threaded processes for light work, and one for the models, or one for each GPU."""
 
     def __init__(self, count: int) -> None:
-        light = [_Process(dict.fromkeys(THREAD_LIMITS, "1")) for _ in range(count)]
-        heavy = [_Process({"CUDA_VISIBLE_DEVICES": gpu}) for gpu in gpus()] or [_Process({})]
-        self._processes = light + heavy
-        self._idle: dict[bool, LifoQueue[_Process]] = {False: LifoQueue(), True: LifoQueue()}
-        for process in self._processes:
-            self._idle[process in heavy].put(process)
-        self.width = 2 * len(self._processes)
+        self.width = 2 * count + 2
+        self._processes: list[_Process] = []
+        self._light = self._lane([dict.fromkeys(THREAD_LIMITS, "1")] * count)
+        self._heavy: LifoQueue[_Process] | None = None
+        self._opening = threading.Lock()
 
     def call(self, function: Callable[..., R], *args: Any, model: bool = False) -> R:
         request = pickle.dumps((function, *args))
-        process = self._idle[model].get()
+        idle = self._model_lane() if model else self._light
+        process = idle.get()
         try:
             with suppress(Crashed):  # the cause may lie outside, such as a moment without memory
                 return process.call(request)
             return process.call(request)
         finally:
-            self._idle[model].put(process)
-
-    def prepare(self, function: Callable[..., object], *args: Any, model: bool = False) -> None:
-        def quietly() -> None:
-            with suppress(Exception):
-                self.call(function, *args, model=model)
-
-        for _ in range(self._idle[model].qsize()):
-            threading.Thread(target=quietly, daemon=True).start()
+            idle.put(process)
 
     def close(self) -> None:
         for process in self._processes:
             process.close()
+
+    def _model_lane(self) -> "LifoQueue[_Process]":
+        with self._opening:  # only now, since asking for the GPUs can take a second
+            if self._heavy is None:
+                self._heavy = self._lane([{"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus()] or [{}])
+                self.width += 2 * (self._heavy.qsize() - 1)
+            return self._heavy
+
+    def _lane(self, environments: list[dict[str, str]]) -> "LifoQueue[_Process]":
+        """Idle workers. The last one used is taken first, so that a small job starts only one."""
+        idle: LifoQueue[_Process] = LifoQueue()
+        for environment in environments:
+            self._processes.append(_Process(environment))
+            idle.put(self._processes[-1])
+        return idle
 
 
 class _Process:
