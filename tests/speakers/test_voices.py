@@ -222,3 +222,9 @@ def test_speeches_of_a_talkative_chair_under_a_rare_name_do_not_vouch_for_each_o
     says = [Say("Ann", name="Bo"), Say("Ann", name="Bo"), Say("Bo"), Say("Ed", name="Zed")]
     voices, _ = heard([*says, *rounds(["Ann"], 24), *rounds(MEMBERS[2:])])
     assert doubts(voices) == {0: "Ann", 1: "Ann", 3: "Ed"}
+
+
+def test_one_voice_under_many_names_confirms_few_and_doubts_none():
+    voices, _ = heard([Say("Zed", name=name) for name in "PQRS" * 2])
+    assert len(voices.checks) <= 2
+    assert doubts(voices) == {}

@@ -8,7 +8,7 @@ from onrecord.audio.silero import CONTEXT, STEP, encode, speech_probabilities
 from onrecord.data.sound import LEVEL_HOP, RATE, Sound
 
 STRETCH = 320 * STEP  # samples that are brought to one loudness and judged together
-WARM_UP = 32  # steps before a stretch, which only fill the network's memory
+WARM_UP = 24  # steps before a stretch, which only fill the network's memory
 SIDE_BY_SIDE = 64  # stretches in one pass of the recurrent layer
 LOUDNESS = 0.1  # RMS to which a stretch's loud steps are brought
 SILENT_DB = -120

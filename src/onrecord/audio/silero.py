@@ -21,39 +21,40 @@ def encode(samples: np.ndarray) -> np.ndarray:
     windows = sliding_window_view(steps, len(WINDOW), axis=1)[:, :: len(WINDOW) // 2]
     x = np.abs(rfft(windows * WINDOW))  # (steps, 4, 129)
     for name, stride in CONVOLUTIONS:
-        x = np.maximum(_convolve(x, weights[f"{name}.weight"], stride) + weights[f"{name}.bias"], 0)
+        x = _convolve(x, weights[f"{name}.weight"], stride)
+        x += weights[f"{name}.bias"]
+        np.maximum(x, 0, out=x)
     return x[:, 0]
 
 
 def speech_probabilities(features: np.ndarray) -> np.ndarray:
     """(steps, stretches, 128) to (steps, stretches). Every stretch starts with no memory."""
     weights = _weights()
-    both = np.vstack([weights["lstm_cell.weight_ih"], weights["lstm_cell.weight_hh"]])
-    bias = weights["lstm_cell.bias_ih"] + weights["lstm_cell.bias_hh"]
+    # A sigmoid is (1 + tanh(x / 2)) / 2, so one tanh serves all four gates.
+    halve = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), features.shape[-1])
+    both = np.vstack([weights["lstm_cell.weight_ih"], weights["lstm_cell.weight_hh"]]) * halve
+    bias = (weights["lstm_cell.bias_ih"] + weights["lstm_cell.bias_hh"]) * halve
     hidden = cell = np.zeros_like(features[0])
     logits = np.empty(features.shape[:2], np.float32)
     for step, x in enumerate(features):
-        gates = (np.hstack([x, hidden]) @ both + bias).reshape(len(x), 4, -1)
-        admit, retain, _, emit = _sigmoid(gates).swapaxes(0, 1)
-        cell = retain * cell + admit * np.tanh(gates[:, 2])
-        hidden = emit * np.tanh(cell)
+        gates = np.concatenate([x, hidden], axis=1) @ both
+        gates += bias
+        admit, retain, news, emit = np.tanh(gates, out=gates).reshape(len(x), 4, -1).swapaxes(0, 1)
+        cell = ((1 + retain) * cell + (1 + admit) * news) / 2
+        hidden = (1 + emit) * np.tanh(cell) / 2
         logits[step] = np.maximum(hidden, 0) @ weights["final_conv.weight"].ravel()
-    return _sigmoid(logits + weights["final_conv.bias"])
+    return (1 + np.tanh((logits + weights["final_conv.bias"]) / 2)) / 2
 
 
 def _convolve(x: np.ndarray, kernel: np.ndarray, stride: int) -> np.ndarray:
     """Three taps over (steps, frames, channels), spending nothing on the zeros at either end."""
     steps, frames, _ = x.shape
-    out = []
+    out = np.empty((steps, -(-frames // stride), kernel.shape[-1]), np.float32)
     for centre in range(0, frames, stride):
         first, last = max(centre - 1, 0), min(centre + 2, frames)
-        taps = kernel[first - centre + 1 : last - centre + 1]
-        out.append(x[:, first:last].reshape(steps, -1) @ taps.reshape(-1, taps.shape[-1]))
-    return np.stack(out, axis=1)
-
-
-def _sigmoid(x: np.ndarray) -> np.ndarray:
-    return 0.5 * np.tanh(0.5 * x) + 0.5
+        taps = kernel[first - centre + 1 : last - centre + 1].reshape(-1, kernel.shape[-1])
+        np.matmul(x[:, first:last].reshape(steps, -1), taps, out=out[:, centre // stride])
+    return out
 
 
 @cache

@@ -62,7 +62,10 @@ class _Trial:
 
     def fits(self) -> np.ndarray:
         unrivalled = (self.own + self.error >= SAME) & (self.own > self.others.max(axis=1))
-        return ((self.own >= SAME) | unrivalled) & ~self.outdone
+        # Fitting one's name says nothing if most other names fit as well.
+        alike = (self.others >= SAME).sum(axis=1)
+        vague = (alike > 2) & (2 * alike > np.isfinite(self.others).sum(axis=1))
+        return ((self.own >= SAME) | unrivalled) & ~self.outdone & ~vague
 
     def names_mean_something(self, here: int) -> bool:
         """Told by this recording's speeches if there are enough, or else by all."""

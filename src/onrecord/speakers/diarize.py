@@ -34,7 +34,10 @@ def diarize(
     opens = np.array([True, *(a.speech != b.speech for a, b in pairwise(pieces))])
     pools = pool(rows[claims != OPEN], claims[claims != OPEN], claims.max() + 1)
     stretches = [rows[a:b].sum(axis=0) for a, b in _open_stretches(rows, claims, opens, costs)]
-    pools = _gather(pools, stretches)
+    people = len(pools)
+    pools = _gather(pools, stretches, apart=SAME)
+    # Two voices founded on one person's odd moments grow alike as they gather more.
+    pools = _gather(pools[:people], list(pools[people:]), apart=JOIN)
     loyalty = AGAINST_RECORD * seconds(rows) + opens * 2 * AT_RECORD_EDGE
     caution = unsteadiness(rows)
     path = _likeliest_path(rows, pools, claims, costs * caution, loyalty * caution)
@@ -75,13 +78,16 @@ def _open_stretches(
         yield first, last
 
 
-def _gather(pools: np.ndarray, stretches: list[np.ndarray]) -> np.ndarray:
-    """Longest first, each stretch joins the voice that it resembles or founds a new one."""
+def _gather(pools: np.ndarray, stretches: list[np.ndarray], *, apart: float) -> np.ndarray:
+    """Longest first, each stretch joins the voice that it resembles.
+
+    It founds a new one if it is less like all than `apart`, and in between it does neither.
+    """
     for stretch in sorted(stretches, key=lambda row: -seconds(row)):
         alike, error = likeness(stretch[None], pools)
         if len(pools) and (alike - error).max() >= JOIN:
             pools[(alike - error).argmax()] += stretch
-        elif seconds(stretch) >= FOUNDING_SECONDS and not (alike - error >= SAME).any():
+        elif seconds(stretch) >= FOUNDING_SECONDS and not (alike - error >= apart).any():
             pools = np.vstack([pools, stretch])
     return pools
 
