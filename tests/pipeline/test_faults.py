@@ -1,6 +1,7 @@
 import errno
 import os
 import random
+import resource
 import subprocess
 import sys
 import time
@@ -129,6 +130,18 @@ def test_a_full_disk_loses_only_the_work_in_flight(template, tmp_path, monkeypat
     fakes.build(template / "input", tmp_path)
     assert clips(tmp_path) == clips(template / "corpus")
     assert finished + done.total() == len(list(tmp_path.glob("data/receipts/*")))
+
+
+def test_running_out_of_room_while_decoding_stops_the_build(tmp_path):
+    given = fakes.inputs(tmp_path / "input", 1)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limits[1]))
+    try:
+        with pytest.raises(onrecord.OnrecordError, match="make room"):
+            fakes.build(given, tmp_path / "corpus")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list((tmp_path / "corpus" / "audio").iterdir())
 
 
 def test_a_build_that_cannot_fit_says_so_before_decoding(tmp_path, monkeypatch):

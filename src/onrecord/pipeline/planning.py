@@ -1,6 +1,5 @@
 """What a build would do, found without writing or downloading anything."""
 
-import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 from onrecord import files
 from onrecord.listen.listener import CTC_MODELS
 from onrecord.pipeline import room
-from onrecord.pipeline.building import check_call
+from onrecord.pipeline.building import StrPath, check_call
 from onrecord.pipeline.inputs import Inputs, Take
 from onrecord.pipeline.ledger import Ledger
 from onrecord.pipeline.store import Store
@@ -18,9 +17,7 @@ from onrecord.pipeline.wording import count, spell, spell_bytes
 from onrecord.pipeline.workers import cores
 from onrecord.settings import Settings, resolve
 
-StrPath = str | os.PathLike[str]
-
-# Rough seconds of audio a second for each core, from whole builds with the default models.
+# Rough seconds of audio a second for each core, with the default models.
 PACE = {"recognised": 150, "taught": 40, "ctc": 10, "whisper": 2}
 TEACHING_SECONDS = 600  # on one core
 RECOGNISED_BYTES_A_SECOND = {".ctm": 80, ".json": 400}  # how long a recording without audio is

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from onrecord import files
+from onrecord.data.passage import Pairing
 from onrecord.data.recording import Recording
 from onrecord.pipeline import learning, tasks, voices
 from onrecord.pipeline.archive import Archive, Tape
@@ -32,20 +33,18 @@ def run(
         return {}, {}
     recordings: dict[str, RecordingEntry] = {}
     matches: dict[str, Done[tasks.Matched]] = {}
-    scripts: dict[str, str] = {}
+    scripts: dict[str, str] = {}  # each transcript's, in the language that it was heard in
     for code in sorted({tape.language for tape in archive.tapes.values()}):
         tapes = {name: tape for name, tape in archive.tapes.items() if tape.language == code}
         library = spell_out(build, transcripts, code)
         heard = hear(build, tapes, library)
         matched = match(build, tapes, heard, library)
         for name, alignment in align(build, heard, matched, library).items():
-            ears, pairings = heard[name], matched[name].facts.pairings
-            source, meta = files.printable(tapes[name].source), tapes[name].meta
-            recording = Recording(name, source, ears.length, meta, pairings, damage=ears.damage)
-            recordings[name] = RecordingEntry(recording, code, alignment.key, ears.sound_key)
-            matches[name] = matched[name]
+            pairings = matched[name].facts.pairings
+            recordings[name] = _entry(name, tapes[name], heard[name], pairings, alignment.key)
             scripts |= {pair.transcript: library.scripts[pair.transcript] for pair in pairings}
-        scripts = library.scripts | scripts  # a transcript takes the language that it was heard in
+        scripts = library.scripts | scripts
+        matches |= matched
     recordings = mark_repeats(build, dict(sorted(recordings.items())), matches)
     if build.settings.speakers:
         recordings = voices.attribute(build, recordings, transcripts)
@@ -141,3 +140,11 @@ def mark_repeats(
         name: replace(entry, recording=replace(entry.recording, repeats=found.facts.get(name, ())))
         for name, entry in recordings.items()
     }
+
+
+def _entry(
+    name: str, tape: Tape, ears: Ears, pairings: tuple[Pairing, ...], alignment: str
+) -> RecordingEntry:
+    source = files.printable(tape.source)
+    recording = Recording(name, source, ears.length, tape.meta, pairings, damage=ears.damage)
+    return RecordingEntry(recording, tape.language, alignment, ears.sound_key)

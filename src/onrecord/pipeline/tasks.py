@@ -77,10 +77,17 @@ def measure(job: Job, file: File) -> float:
 
 @task("decoding", version=1)
 def decode(job: Job, file: File) -> Extent:
+    from soundfile import LibsndfileError
+
     from onrecord.audio import decode
 
     with files.atomic(job.store.audio(job.key)) as flac:
-        sound = decode.decode(file.path, flac, progress=job.progress)
+        try:
+            sound = decode.decode(file.path, flac, progress=job.progress)
+        except LibsndfileError:
+            with flac.open("ab") as draft:  # it does not say that the disk is full, but this will
+                draft.write(bytes(1 << 20))
+            raise
         file.check()
     job.written.append(job.store.audio(job.key))
     job.save(shelves.SOUNDS, sound)
