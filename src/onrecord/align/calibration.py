@@ -1,22 +1,28 @@
-"""From evidence to scores and verdicts, by what this corpus's own decoys showed."""
+"""From evidence to scores and verdicts, by what this corpus's own decoys showed.
+
+Each kind of edit has odds of its own, since one record's clerks mend endings and another's drop
+words. A word is as doubtful as the kind that explains it best.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from onrecord.align.decoys import KINDS
 from onrecord.align.evidence import Evidence, Look
 from onrecord.align.features import CONTEXT, COST, unheard
 from onrecord.align.odds import Odds, fit
 from onrecord.data.alignment import Alignment, Verdict
 
 ENOUGH_WORDS = 20_000
-FEWEST_DECOYS = 10
+FEWEST_DECOYS = 3
+PLAIN, PLAIN_TO_BOTH = 0.5, 0.8  # shares of decoys that no slip of one listener, or of two, rivals
 
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    odds: tuple[Odds, ...]  # for each look that had enough to learn from
+    odds: tuple[tuple[Odds, ...], ...]  # by kind of edit, for each look that could be learned
     words: int
 
     @property
@@ -29,32 +35,46 @@ def calibrate(evidences: Iterable[Evidence]) -> Calibration:
     for evidence in evidences:
         for depth, look in enumerate(evidence.looks):
             by_depth.setdefault(depth, []).append(look)
-    odds: list[Odds] = []
-    for looks in by_depth.values():
-        rows = np.concatenate([look.rows for look in looks])
-        decoys = np.concatenate([look.decoys for look in looks])
-        if len(decoys) < FEWEST_DECOYS or not len(rows):
-            break
-        odds.append(fit(_seen(rows, odds), _seen(decoys, odds), 1 if odds else CONTEXT))
-    return Calibration(tuple(odds), sum(len(look.rows) for look in by_depth.get(0, [])))
+    odds = (_learn(kind, by_depth.values()) for kind in KINDS)
+    words = sum(len(look.rows) for look in by_depth.get(0, []))
+    return Calibration(tuple(filter(None, odds)), words)
 
 
 def judge(evidence: Evidence, calibration: Calibration) -> Alignment:
     words = evidence.alignment.words.copy()
-    edited = np.full(len(words), 0.5)  # where nothing could be learned
-    for depth, (look, odds) in enumerate(zip(evidence.looks, calibration.odds, strict=False)):
-        edited[look.words] = odds.edited(_seen(look.rows, calibration.odds[:depth]))
-    wrong = edited > 0.5
-    if len(words):
-        rows, sentence = evidence.looks[0].rows, words["sentence"]
-        absent = (wrong & unheard(rows)) | (words["start"] < 0)
-        absent &= (np.bincount(sentence, ~absent) > 0)[sentence]  # a sentence keeps some time
-        words["start"][absent] = words["end"][absent] = -1
-        wrong &= rows[:, COST] > 0  # else the fault is a word left out beside this one
-    unspoken = words["start"] < 0
+    if not len(words):
+        return evidence.alignment
+    by_kind = [_edited(evidence.looks, odds) for odds in calibration.odds]
+    edited = np.max(by_kind or [np.full(len(words), 0.5)], axis=0)  # even, if nothing was learned
+    rows, sentence, wrong = evidence.looks[0].rows, words["sentence"], edited > 0.5
+
+    unspoken = wrong & unheard(rows)
+    unspoken &= (np.bincount(sentence, ~unspoken & (words["start"] >= 0)) > 0)[sentence]
+    unspoken |= words["start"] < 0
+    changed = wrong & (rows[:, COST] > 0)  # else the fault is a word left out beside this one
+    words["start"][unspoken] = words["end"][unspoken] = -1
     words["score"] = np.where(unspoken, 0, 1 - edited)
-    words["verdict"] = np.select([unspoken, wrong], [Verdict.UNSPOKEN, Verdict.CHANGED])
+    words["verdict"] = np.select([unspoken, changed], [Verdict.UNSPOKEN, Verdict.CHANGED])
     return replace(evidence.alignment, words=words)
+
+
+def _learn(kind: int, by_depth: Iterable[Sequence[Look]]) -> tuple[Odds, ...]:
+    odds: list[Odds] = []
+    for looks in by_depth:
+        rows = np.concatenate([look.rows for look in looks])
+        decoys = np.concatenate([look.decoys[look.kinds == kind] for look in looks])
+        if len(decoys) < FEWEST_DECOYS or not len(rows):
+            break
+        context, plain = (1, PLAIN_TO_BOTH) if odds else (CONTEXT, PLAIN)
+        odds.append(fit(_seen(rows, odds), _seen(decoys, odds), context=context, plain=plain))
+    return tuple(odds)
+
+
+def _edited(looks: Sequence[Look], odds: Sequence[Odds]) -> np.ndarray:
+    edited = np.zeros(len(looks[0].rows))
+    for depth, look in enumerate(looks[: len(odds)]):
+        edited[look.words] = odds[depth].edited(_seen(look.rows, odds[:depth]))
+    return edited
 
 
 def _seen(rows: np.ndarray, earlier: Sequence[Odds]) -> np.ndarray:

@@ -18,6 +18,7 @@ class Decoy:
     slots: np.ndarray  # for each word, the original whose place it takes
     origins: np.ndarray  # the original whose spelling it has, or -1 if it is new
     sites: np.ndarray  # the words at which an edit shows
+    kinds: np.ndarray  # of the edit at each
 
 
 def plant(line: Chain, seed: int) -> Decoy:
@@ -31,6 +32,7 @@ def plant(line: Chain, seed: int) -> Decoy:
     origins: list[int] = []
     new_forms: list[int] = []
     sites: list[int] = []
+    kinds: list[int] = []
 
     def put(slot: int, origin: int) -> None:
         slots.append(slot)
@@ -42,7 +44,7 @@ def plant(line: Chain, seed: int) -> Decoy:
 
     word, due = 0, int(rng.integers(SPACING))
     while word < count:
-        kind = int(rng.integers(len(KINDS))) if word >= due else None
+        kind = int(rng.integers(len(KINDS))) if word >= due else -1
         at, other = len(slots), int(rng.integers(count)) if word >= due else 0
         left, right = same_sentence(word, word - 1), same_sentence(word, word + 1)
         site: set[int] = set()
@@ -68,6 +70,7 @@ def plant(line: Chain, seed: int) -> Decoy:
             put(word, word)
         if site:
             sites += sorted(site)
+            kinds += [kind] * len(site)
             due = word + SPACING + int(rng.integers(-1, 2))
         word += 1
 
@@ -78,6 +81,7 @@ def plant(line: Chain, seed: int) -> Decoy:
         np.array(slots),
         np.array(origins),
         np.array(sites, np.int64),
+        np.array(kinds, np.int8),
     )
 
 

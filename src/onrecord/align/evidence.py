@@ -30,6 +30,7 @@ class Look:
     words: np.ndarray
     rows: np.ndarray
     decoys: np.ndarray
+    kinds: np.ndarray
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,9 +97,11 @@ def examine(
 def _look(rows: list[np.ndarray], planted: list[Decoy], found: np.ndarray) -> Look:
     """`rows` are those of the chain and then of each decoy, NaN for a word not looked at."""
     own = rows[0][found]
-    decoys = [own[:0]]
+    decoys, kinds = [own[:0]], [np.zeros(0, np.int8)]
     for decoy, edited in zip(planted, rows[1:], strict=True):
-        usable = found[decoy.slots] & ~np.isnan(edited[:, -1])
-        decoys.append(edited[decoy.sites[usable[decoy.sites]]])
+        usable = (found[decoy.slots] & ~np.isnan(edited[:, -1]))[decoy.sites]
+        decoys.append(edited[decoy.sites[usable]])
+        kinds.append(decoy.kinds[usable])
     words = np.flatnonzero(~np.isnan(own[:, -1])).astype(np.int32)
-    return Look(words, own[words].astype(np.float16), np.concatenate(decoys).astype(np.float16))
+    planted_rows = np.concatenate(decoys, dtype=np.float16)
+    return Look(words, own[words].astype(np.float16), planted_rows, np.concatenate(kinds))

@@ -1,9 +1,9 @@
-"""How likely a word is to be an edit, learned without labels.
+"""How likely a word is to be an edit of one kind, learned without labels.
 
 The record's own words are a mixture of faithful words and of edits, which look like the decoys.
-The listener's slips seldom look as bad as the plainest of the decoys, so the words that do
-tell the share of edits. Given that share, the odds that an example is a decoy rather than a word
-fix its probability of being an edit, and a small network is fitted to those odds.
+A listener's slips seldom look as bad as the plainest decoys, so the words that do tell the share
+of edits. Given that share, the odds that an example is a decoy rather than a word fix its
+probability of being an edit, and a small network is fitted to those odds.
 """
 
 from dataclasses import dataclass
@@ -12,10 +12,11 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
-HIDDEN = 16
-DECAY = 2.0  # weight of the squared parameters, against the log likelihood
-USUAL_SHARE, USUAL_WORDS = 0.03, 150  # the prior on the share of edits, and its weight
-PLAIN = 0.3  # the share of decoys that count as plain
+HIDDEN = 4
+# Weights of the squared parameters. Context is held back, or it would learn the edits by heart.
+DECAY, CONTEXT_DECAY = 0.5, 15.0
+USUAL_SHARE, USUAL_WORDS = 0.01, 200  # the prior on the share of edits, and its weight
+CONVICTION = 100  # the weight, in examples, of the belief that a plain edit is surely one
 ITERATIONS = 150
 MOST_ROWS = 15_000  # of each source
 
@@ -32,50 +33,50 @@ class Odds:
         return expit(self.logits(rows))
 
 
-def fit(words: np.ndarray, decoys: np.ndarray, context: int) -> Odds:
-    """The first `context` columns may count either way; more of any other is never better."""
+def fit(words: np.ndarray, decoys: np.ndarray, *, context: int, plain: float) -> Odds:
+    """`plain` is the share of decoys taken to look worse than any slip.
+
+    The first `context` columns may count either way; more of any other is never better.
+    """
     rng = np.random.default_rng(0)
     words, decoys = (rows[rng.permutation(len(rows))[:MOST_ROWS]] for rows in (words, decoys))
     centre = words.mean(axis=0, dtype=np.float32)
     inputs = _inputs(np.concatenate([words, decoys]), centre)
-    rising = np.r_[np.arange(len(centre)) >= context, False]
-    rising = np.r_[rising.repeat(HIDDEN), [True] * HIDDEN, rising]
-    parameters = rng.normal(0, 0.1, len(rising))
-    parameters[rising] = abs(parameters[rising])
+    columns = np.arange(len(centre) + 1)  # the last is a constant
+    of_column = np.r_[columns.repeat(HIDDEN), [context] * HIDDEN, columns]
+    rising = (context <= of_column) & (of_column < len(centre))
+    decay = np.where(of_column < context, CONTEXT_DECAY, DECAY)
+    decay[-1] = 0
 
-    share = USUAL_SHARE
-    for _ in range(2):
-        parameters = minimize(
-            _loss,
-            parameters,
-            args=(inputs, len(words), len(decoys) / len(words) / share),
-            jac=True,
-            bounds=Bounds(np.where(rising, 0, -np.inf)),
-            options={"maxiter": ITERATIONS},
-        ).x
-        odds = Odds(centre, parameters)
-        bar = np.quantile(odds.logits(decoys), 1 - PLAIN)
-        edits = np.count_nonzero(odds.logits(words) >= bar) / PLAIN
-        share = min((edits + USUAL_SHARE * USUAL_WORDS) / (len(words) + USUAL_WORDS), 0.5)
-    return odds
+    def solve(start: np.ndarray, share: float, weights: np.ndarray) -> Odds:
+        given = inputs, len(decoys) / len(words) / share, weights.astype(np.float32), decay
+        bounds, options = Bounds(np.where(rising, 0, -np.inf)), {"maxiter": ITERATIONS}
+        return Odds(
+            centre, minimize(_loss, start, given, jac=True, bounds=bounds, options=options).x
+        )
+
+    rough = solve(abs(rng.normal(0, 0.1, len(rising))), USUAL_SHARE, np.ones(len(decoys)))
+    bar = np.quantile(rough.logits(decoys), 1 - plain)
+    edits = np.count_nonzero(rough.logits(words) >= bar) / plain
+    share = (edits + USUAL_SHARE * USUAL_WORDS) / (len(words) + USUAL_WORDS)
+    weights = 1 + (rough.logits(decoys) >= bar) * CONVICTION / len(decoys)
+    return solve(rough.parameters, min(share, 0.5), weights)
 
 
 def _loss(
-    parameters: np.ndarray, inputs: np.ndarray, count: int, most: float
+    parameters: np.ndarray, inputs: np.ndarray, most: float, weights: np.ndarray, decay: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """The first `count` inputs are words. An example's odds of being a decoy reach `most`."""
+    """The last inputs are decoys, with `weights`. A sure edit has odds `most` of being one."""
     hidden, logits = _forward(inputs, parameters)
-    edited = expit(logits)
-    value = np.log1p(most * edited).sum(dtype=float) + np.logaddexp(0, -logits[count:]).sum(
-        dtype=float
-    )
+    edited, planted = expit(logits), slice(-len(weights), None)
+    value = np.log1p(most * edited).sum(dtype=float) + decay @ parameters**2
+    value += (weights * np.logaddexp(0, -logits[planted])).sum(dtype=float)
     slopes = most * edited * (1 - edited) / (1 + most * edited)
-    slopes[count:] -= 1 - edited[count:]
+    slopes[planted] -= weights * (1 - edited[planted])
     outer = _unpack(parameters, inputs.shape[1])[1]
     inner = inputs.T @ (slopes[:, None] * outer * (1 - hidden**2))
-    gradient = np.concatenate([inner.ravel(), slopes @ hidden, slopes @ inputs], dtype=float)
-    gradient[:-1] += 2 * DECAY * parameters[:-1]  # the last is the bias
-    return value + DECAY * (parameters[:-1] ** 2).sum(), gradient
+    gradient = np.concatenate([inner.ravel(), slopes @ hidden, slopes @ inputs])
+    return value, gradient + 2 * decay * parameters
 
 
 def _inputs(rows: np.ndarray, centre: np.ndarray) -> np.ndarray:

@@ -65,7 +65,7 @@ def look(
     """A SURPRISE for each word of the chain and of each decoy; NaN where none was asked for."""
     words, marks = _as_printed(line, scripts)
     everyone = np.arange(len(words))
-    versions = [Decoy(line, everyone, everyone, everyone[:0]), *decoys]
+    versions = [Decoy(line, everyone, everyone, everyone[:0], everyone[:0]), *decoys]
 
     def members(version: Decoy, stretch: Stretch) -> range:
         return range(*np.searchsorted(version.slots, [stretch.first, stretch.last]))
@@ -128,7 +128,7 @@ def _audio(flac: Path, window: list[Stretch]) -> np.ndarray:
 
 
 def columns(found: np.ndarray) -> np.ndarray:
-    """Surprises as features, each word's with its predecessor's."""
+    """Surprises as features. The first is context; then come the predecessor's and its own."""
     previous = np.nan_to_num(np.roll(found["opening"] + found["rest"], 1))
     own = found["opening"], found["rest"], found["following"]
     return np.log1p(np.column_stack([found["doubt"], previous, *own]))

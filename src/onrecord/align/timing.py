@@ -68,7 +68,7 @@ def timed(
 
 
 def _as_spoken(form: tuple[str, ...], reading: str, language: Language) -> str:
-    """A recogniser's digits and abbreviations do not tell what was said: the likeliest stands in."""
+    """A recogniser's digits and abbreviations hide what was said: the likeliest stands in."""
     if reading == form[0]:
         return reading
     printed = any(map(str.isdigit, reading)) or reading in language.shortened(form[:1])
@@ -81,9 +81,8 @@ def _letters(frames: Frames, placed: Placement, firsts: np.ndarray) -> np.ndarra
     labels = np.where(placed.spikes, placed.forced, frames.labels[:, 0])[at]
     letters = np.empty(len(at), LETTER)
     letters["word"] = np.searchsorted(firsts, at, "right") - 1
-    letters["letter"] = np.array([ord(piece[:1] or "?") for piece in [*frames.alphabet, ""]])[
-        labels
-    ]
+    points = np.array([ord(piece[:1] or "?") for piece in [*frames.alphabet, ""]])
+    letters["letter"] = points[labels]
     return letters
 
 

@@ -16,8 +16,8 @@ from onrecord.machine import cores
 
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # OpenVINO then sends nothing
 
-import openvino as ov
-from openvino import opset13 as op
+import openvino as ov  # noqa: E402
+from openvino import opset13 as op  # noqa: E402
 
 MOST_STREAMS = 8  # each holds its own activations
 SMALLEST_QUANTIZED = 256  # narrower layers, such as the output, gain nothing and lose the most
