@@ -116,8 +116,10 @@ def test_names_in_no_encoding_are_built(built):
 def test_tables_reach_the_clips(built):
     given, output = built
     (given / "recordings.csv").write_text("file,title,language\nsitting-1.ctm,Opening,sv\n")
-    (given / "speakers.csv").write_text("name,born\nSpeaker A,1970\n")
-    corpus = pickle.loads(pickle.dumps(fakes.build(given, output)))
+    (given / "members.csv").write_text("name,born\nSpeaker A,1970\n")
+    corpus = fakes.build(given, output, speakers_table=given / "members.csv")
+    corpus = pickle.loads(pickle.dumps(corpus))
+    assert not corpus.failures
     one, two = (next(corpus.segments(name)).meta for name in ("sitting-1", "sitting-2"))
     assert (one["title"], one["language"], str(one["born"])) == ("Opening", "sv", "1970")
     assert two["language"] == "en" and "title" not in two

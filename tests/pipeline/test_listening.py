@@ -36,6 +36,7 @@ def add(tmp_path, monkeypatch):
 
     monkeypatch.setattr(listen, "listen", hear)
     monkeypatch.setattr(listen, "missing_letters", lambda *_: "þ")
+    monkeypatch.setattr(listen, "warm", lambda _: None)
     monkeypatch.setattr(teach, "teach", learn)
     add("one", fakes.speeches(1, count=2))
     return add

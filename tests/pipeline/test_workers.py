@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from onrecord.errors import BadInput
-from onrecord.pipeline.workers import Crashed, gpus, start_workers
+from onrecord.machine import gpus
+from onrecord.pipeline.workers import Crashed, start_workers
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -44,6 +44,10 @@ def build(
     ] = None,
     speaker_pattern: options.SpeakerPattern = None,
     language_file: Annotated[Path | None, Option(help="Your own rules for the language.")] = None,
+    recordings_table: Annotated[
+        Path | None, Option(help="Like recordings.csv, by any name.")
+    ] = None,
+    speakers_table: Annotated[Path | None, Option(help="Like speakers.csv, by any name.")] = None,
     unit: options.Unit = None,
     min_score: options.MinScore = None,
     changes: options.Changes = None,
@@ -76,21 +80,17 @@ def build(
         unit=unit,
         min_score=min_score,
     )
-    settings = resolve(recipe, given)
+    call: dict[str, Any] = {
+        "language": language,
+        "recipe": resolve(recipe, given),
+        "recordings_table": recordings_table,
+        "speakers_table": speakers_table,
+    }
     if dry_run:
-        print(onrecord.plan(inputs, output, language=language, recipe=settings))
-        return
-    corpus = onrecord.build(
-        inputs,
-        output,
-        language=language,
-        recipe=settings,
-        workers=workers,
-        scheduler=scheduler,
-        relearn=relearn,
-        quiet=quiet,
-    )
-    _close(corpus)
+        print(onrecord.plan(inputs, output, **call))
+    else:
+        call |= {"workers": workers, "scheduler": scheduler, "relearn": relearn, "quiet": quiet}
+        _close(onrecord.build(inputs, output, **call))
 
 
 def demo(output: Output = Path("demo-corpus"), quiet: options.Quiet = False) -> None:

@@ -42,9 +42,10 @@ def search(
         str | None, Option(metavar="BY", help="Count the hits by word, lemma, speaker, party...")
     ] = None,
     clips: Annotated[Path | None, Option(metavar="ZIP", help="Save audio and TextGrids.")] = None,
-    unrecorded: Annotated[
-        bool, Option(help="Whether words that were heard but are not in the record count.")
-    ] = True,
+    clip_unit: Annotated[Literal["phrase", "sentence"], Option(help="For --clips.")] = "phrase",
+    record_only: Annotated[
+        bool, Option("--record-only", help="Leave out words that were only heard.")
+    ] = False,
     timeout: Annotated[float, Option(min=0, help="Seconds before a query is stopped.")] = 30,
 ) -> None:
     """Find words in context, with their times."""
@@ -55,7 +56,7 @@ def search(
         hits = corpus.search(
             query,
             kept=kept,
-            unrecorded=unrecorded,
+            unrecorded=not record_only,
             where=options.pairs(where),
             sort=sort,
             timeout=timeout,
@@ -63,7 +64,7 @@ def search(
         )
     chosen = hits if limit is None else hits[:limit]
     if clips:
-        concordance.write_clips(corpus, chosen, clips)
+        concordance.write_clips(corpus, chosen, clips, clip_unit)
     if frequencies:
         for each in hits.frequencies(frequencies, limit):
             print(each.hits, f"{each.per_million:.1f}", each.value, sep="\t")

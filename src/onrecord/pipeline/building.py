@@ -1,6 +1,5 @@
 """`build`: check the call, run the stages, and publish the corpus."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +13,7 @@ from onrecord.listen import choose
 from onrecord.pipeline import stages, tasks
 from onrecord.pipeline.archive import Archive, gather
 from onrecord.pipeline.catalogue import FORMAT, Catalogue
-from onrecord.pipeline.inputs import Inputs, survey
+from onrecord.pipeline.inputs import Inputs, StrPath, survey
 from onrecord.pipeline.ledger import Ledger
 from onrecord.pipeline.progress import Progress
 from onrecord.pipeline.pruning import note_used
@@ -28,8 +27,6 @@ from onrecord.readers import headings
 from onrecord.settings import Settings, resolve
 from onrecord.text import load_language
 
-StrPath = str | os.PathLike[str]
-
 SAMPLE = Path(__file__).parents[1] / "sample"
 RECORDED_VERSIONS = ("onrecord", "av", "numpy", "openvino", "torch", "transformers")
 
@@ -40,6 +37,8 @@ def build(
     *,
     language: str,
     recipe: StrPath | Settings | None = None,
+    recordings_table: StrPath | None = None,
+    speakers_table: StrPath | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     relearn: bool = False,
@@ -53,7 +52,8 @@ def build(
     """
     settings = resolve(recipe, options)
     store = Store(Path(output).absolute())
-    code, found = check_call(inputs, store, language, settings)
+    found = survey(inputs, recordings_table, speakers_table)
+    code = check_call(found, store, language, settings)
     if settings.listen.model and any(not take.words for take in found.takes):
         choose(settings.listen, load_language(code))  # an unknown model is refused at once
     progress = Progress(quiet=quiet)
@@ -82,21 +82,18 @@ def demo(output: StrPath = "demo-corpus", **options: Any) -> Corpus:
     return build([SAMPLE / "sitting.opus", SAMPLE / "record.txt"], output, language="en", **options)
 
 
-def check_call(
-    inputs: StrPath | Iterable[StrPath], store: Store, language: str, settings: Settings
-) -> tuple[str, Inputs]:
-    """The language's code and the inputs. Whatever is wrong is said before anything is written."""
+def check_call(found: Inputs, store: Store, language: str, settings: Settings) -> str:
+    """Returns the language's code. Whatever is wrong is said before anything is written."""
     file = settings.language_file
     code = load_language(language, Path(file) if file else None).code
     if settings.speaker_pattern:
         headings.compiled(settings.speaker_pattern)
     store.check_ours()
-    found = survey([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     for kind, present in ("recording", found.takes), ("transcript", found.documents):
         if not present:
             causes = "".join(f"\n{problem}" for problem in found.problems)
             raise UsageError(f"there is no {kind} among the inputs{causes}")
-    return code, found
+    return code
 
 
 def _publish(state: Build, archive: Archive, before: Catalogue) -> Corpus:

@@ -92,7 +92,7 @@ def _listen(build: Build, sounds: dict[str, Step], library: Library) -> dict[str
 
 
 def _warn_of_letters(build: Build, listener: Listener, library: Library, steps: list[Step]) -> None:
-    """This loads the model's libraries, so the index and the first audio are made meanwhile."""
+    """This also loads the model, so the index and the first audio are made meanwhile."""
     scripts = sorted(library.scripts.values())[:SCRIPTS_FOR_LETTERS]
     first = sorted(steps, key=lambda step: -step.size)[:2]
     letters = tasks.missing_letters(listener, scripts, library.language)

@@ -20,6 +20,8 @@ from onrecord.pipeline.store import CATALOGUE, LOCK
 from onrecord.pipeline.wording import count
 from onrecord.readers.tables import find_tables
 
+StrPath = str | os.PathLike[str]
+
 MEDIA = {
     *(".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".mka", ".sph"),
     *(".mp4", ".m4v", ".mkv", ".webm", ".mov", ".avi", ".wmv", ".flv", ".mpg", ".mpeg", ".ts"),
@@ -59,17 +61,20 @@ class Inputs:
         return f"{count(takes, 'recording')} and {count(documents, 'transcript')}"
 
 
-def survey(given: Iterable[str | os.PathLike[str]]) -> Inputs:
+def survey(
+    given: StrPath | Iterable[StrPath],
+    recordings_table: StrPath | None = None,
+    speakers_table: StrPath | None = None,
+) -> Inputs:
     """Sort out the files. One that is named counts; in a folder, what is no input is ignored."""
-    roots = sorted({Path(os.path.abspath(path)) for path in given})  # noqa: PTH100 (keeps links)
-    for root in roots:
-        if not root.exists():
-            raise UsageError(f"{root}: no such file or folder")
+    roots = sorted(set(map(_present, [given] if isinstance(given, str | os.PathLike) else given)))
     inputs = Inputs()
     named = {root for root in roots if not root.is_dir()}
     walked = (path for root in roots if root.is_dir() for path in _walk(root, inputs))
     paths = _distinct([*sorted(named), *walked], inputs)
     inputs.recording_tables, inputs.speaker_tables = find_tables(paths)
+    inputs.recording_tables += [_present(recordings_table)] if recordings_table else []
+    inputs.speaker_tables += [_present(speakers_table)] if speakers_table else []
     tables = {*inputs.recording_tables, *inputs.speaker_tables}
     roles = defaultdict(list)
     for path in paths:
@@ -80,6 +85,13 @@ def survey(given: Iterable[str | os.PathLike[str]]) -> Inputs:
     inputs.documents = readers.documents([p for p in roles["document"] if p not in echoes])
     inputs.ignored = sorted([*roles["other"], *echoes])
     return inputs
+
+
+def _present(given: StrPath) -> Path:
+    path = Path(os.path.abspath(given))  # noqa: PTH100 (a link keeps its own name)
+    if not path.exists():
+        raise UsageError(f"{path}: no such file or folder")
+    return path
 
 
 def _walk(root: Path, inputs: Inputs) -> Iterator[Path]:

@@ -14,6 +14,8 @@ from onrecord.pipeline.state import Build
 from onrecord.pipeline.steps import Done, Keyed, Step
 
 TEACHING_SECONDS = 300 * 3600  # of recordings that a teacher may choose its examples from
+CALIBRATION_WORDS = 20_000  # matched; half as many placed are enough to leave the result alone
+NGRAM_TRANSCRIPTS = 100  # enough to leave the model alone
 
 
 def listener(
@@ -54,13 +56,12 @@ def calibration(
     known = recall(build, topic)
     if known and known.serves(size):
         return known.key, build.run({name: examine(name, name in known.sample) for name in words})
-    from onrecord.align import ENOUGH_WORDS
-
-    chosen = sample(words, ENOUGH_WORDS)
+    chosen = sample(words, CALIBRATION_WORDS)
     evidence = build.run({name: examine(name, name in chosen) for name in words})
     done = build.runner.one(tasks.calibrate(*(evidence[n].step for n in chosen if n in evidence)))
     size = sum(words[name] for name in evidence)
-    remember(build, topic, Learned(done.key, size, done.facts, tuple(chosen)))
+    complete = done.facts >= CALIBRATION_WORDS // 2
+    remember(build, topic, Learned(done.key, size, complete, tuple(chosen)))
     return done.key, evidence
 
 
@@ -75,7 +76,7 @@ def with_ngram(
         size, known = len(library.scripts), recall(build, topic)
         if not (known and known.serves(size)):
             done = build.runner.one(tasks.train_ngram(list(library.scripts.values())))
-            known = remember(build, topic, Learned(done.key, size, size >= 100))
+            known = remember(build, topic, Learned(done.key, size, size >= NGRAM_TRANSCRIPTS))
         model = File.look(build.runner.store.ngram(known.key))
     search = settings.alpha, settings.beta, settings.beam
     return build.run(

@@ -8,13 +8,13 @@ from typing import Any
 
 from onrecord import files
 from onrecord.listen.listener import CTC_MODELS
+from onrecord.machine import cores
 from onrecord.pipeline import room
-from onrecord.pipeline.building import StrPath, check_call
-from onrecord.pipeline.inputs import Inputs, Take
+from onrecord.pipeline.building import check_call
+from onrecord.pipeline.inputs import Inputs, StrPath, Take, survey
 from onrecord.pipeline.ledger import Ledger
 from onrecord.pipeline.store import Store
 from onrecord.pipeline.wording import count, spell, spell_bytes
-from onrecord.pipeline.workers import cores
 from onrecord.settings import Settings, resolve
 
 # Rough seconds of audio a second for each core, with the default models.
@@ -57,11 +57,14 @@ def plan(
     *,
     language: str,
     recipe: StrPath | Settings | None = None,
+    recordings_table: StrPath | None = None,
+    speakers_table: StrPath | None = None,
     **options: Any,
 ) -> Plan:
     """List what `build` would find, and estimate its time and disk."""
     settings, store = resolve(recipe, options), Store(Path(output).absolute())
-    code, found = check_call(inputs, store, language, settings)
+    found = survey(inputs, recordings_table, speakers_table)
+    code = check_call(found, store, language, settings)
     ledger = Ledger.open(store.root)
     built = set(ledger.recordings.values())
     takes = [

@@ -126,8 +126,9 @@ def teach(
 def missing_letters(
     job: Job, listener: "Listener", scripts: list[str], language: "Language"
 ) -> str:
-    from onrecord.listen import missing_letters
+    from onrecord.listen import missing_letters, warm
 
+    warm(listener)
     return missing_letters(listener, (job.load(shelves.SCRIPTS, key) for key in scripts), language)
 
 
@@ -236,14 +237,14 @@ def examine(
     job.save(shelves.EVIDENCE, evidence)
 
 
-@task("calibrating", code=("align",), slow=True)
-def calibrate(job: Job, *evidences: str) -> bool:
-    """Returns whether there was enough to learn from."""
+@task("calibrating", version=2, code=("align",), slow=True)
+def calibrate(job: Job, *evidences: str) -> int:
+    """Returns how many words it learned from."""
     from onrecord.align import calibrate
 
     calibration = calibrate(job.load(shelves.EVIDENCE, key) for key in evidences)
     job.save(shelves.CALIBRATIONS, calibration)
-    return bool(calibration.complete)
+    return calibration.words
 
 
 @task("scoring", code=("align",))

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import shutil
 import subprocess
 import sys
 import threading
@@ -10,11 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from importlib import metadata
 from queue import LifoQueue
 from typing import Any, Self, TypeVar
 
 from onrecord.errors import OnrecordError, UsageError
+from onrecord.machine import cores, gpus
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -69,25 +68,6 @@ def start_workers(count: int | None = None, scheduler: str | None = None) -> Wor
     if count is not None and count < 0:
         raise UsageError(f"there cannot be {count} workers")
     return Workers() if count == 0 else Processes(count or cores())
-
-
-def cores() -> int:
-    from loky import cpu_count  # it heeds a container's quota
-
-    return cpu_count()
-
-
-def gpus() -> list[str]:
-    """The CUDA devices that we may use, found without the seconds that importing PyTorch takes."""
-    if metadata.version("torch").endswith("+cpu"):
-        return []
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return [device for device in visible.split(",") if device not in ("", "-1")]
-    if not shutil.which("nvidia-smi"):
-        return []
-    query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
-    listed = subprocess.run(query, capture_output=True, text=True, check=False)
-    return listed.stdout.split() if listed.returncode == 0 else []
 
 
 class Processes(Workers):
