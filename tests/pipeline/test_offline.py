@@ -3,8 +3,10 @@ import string
 import subprocess
 import sys
 
-import onrecord
+from onrecord import files
+from onrecord.data.hearing import Frames
 from onrecord.pipeline.building import SAMPLE
+from onrecord.pipeline.store import FRAMES
 
 
 def test_a_model_in_a_folder_needs_no_network(tmp_path, monkeypatch):
@@ -34,4 +36,5 @@ def test_a_model_in_a_folder_needs_no_network(tmp_path, monkeypatch):
         text=True,
     )
     assert ended.stderr.endswith("no transcript fits this recording\n")
-    assert onrecord.Corpus(tmp_path / "corpus").alignment("sitting").heard.words
+    (frames,) = (tmp_path / "corpus" / FRAMES.folder).iterdir()
+    assert len(files.load(frames, Frames).labels) > 1000
