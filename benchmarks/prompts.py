@@ -28,7 +28,8 @@ from onrecord.data.sound import RATE
 def prompts(root, language):
     listing = next(root.glob(f"doc/asterisk-core-sounds-{language}/*.txt.gz"))
     voice = next(root.glob(f"asterisk/sounds/{language}_*"))
-    for name, text in re.findall(r"^([\w/-]+): (.+)", gzip.open(listing, "rt").read(), re.M):
+    lines = gzip.decompress(listing.read_bytes()).decode()
+    for name, text in re.findall(r"^([\w/-]+): (.+)", lines, re.M):
         path = voice / f"{name}.g722"
         if path.is_file() and len(text.split()) >= 4 and not re.search(r"[\[(<*#]", text):
             with av.open(path, format="g722") as sound:

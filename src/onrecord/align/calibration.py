@@ -15,19 +15,14 @@ from onrecord.align.features import CONTEXT, COST, unheard
 from onrecord.align.odds import Odds, fit
 from onrecord.data.alignment import Alignment, Verdict
 
-ENOUGH_WORDS = 20_000
 FEWEST_DECOYS = 3
-PLAIN, PLAIN_TO_BOTH = 0.5, 0.8  # shares of decoys that no slip of one listener, or of two, rivals
+PLAIN, PLAIN_TO_BOTH = 0.5, 0.7  # shares of decoys that no slip of one listener, or of two, rivals
 
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
     odds: tuple[tuple[Odds, ...], ...]  # by kind of edit, for each look that could be learned
     words: int
-
-    @property
-    def complete(self) -> bool:
-        return self.words >= ENOUGH_WORDS // 2
 
 
 def calibrate(evidences: Iterable[Evidence]) -> Calibration:

@@ -51,9 +51,8 @@ def fit(words: np.ndarray, decoys: np.ndarray, *, context: int, plain: float) ->
     def solve(start: np.ndarray, share: float, weights: np.ndarray) -> Odds:
         given = inputs, len(decoys) / len(words) / share, weights.astype(np.float32), decay
         bounds, options = Bounds(np.where(rising, 0, -np.inf)), {"maxiter": ITERATIONS}
-        return Odds(
-            centre, minimize(_loss, start, given, jac=True, bounds=bounds, options=options).x
-        )
+        found = minimize(_loss, start, given, jac=True, bounds=bounds, options=options)
+        return Odds(centre, found.x)
 
     rough = solve(abs(rng.normal(0, 0.1, len(rising))), USUAL_SHARE, np.ones(len(decoys)))
     bar = np.quantile(rough.logits(decoys), 1 - plain)

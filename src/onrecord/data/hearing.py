@@ -16,6 +16,7 @@ class Heard:
     folded: tuple[str, ...]  # as they are compared; never empty
     starts: np.ndarray  # int64 samples
     ends: np.ndarray
+    speakers: tuple[str, ...] = ()  # the recogniser's label for each word or "", if it gave any
 
 
 @dataclass(frozen=True, slots=True)

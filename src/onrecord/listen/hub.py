@@ -22,6 +22,13 @@ def locate(model: str) -> Path:
     return folder
 
 
+def available(model: str) -> bool:
+    try:
+        return bool(locate(model))
+    except UsageError:
+        return False
+
+
 def configuration(model: str) -> dict[str, Any]:
     return json.loads((locate(model) / "config.json").read_bytes())
 

@@ -100,7 +100,8 @@ def _pretrained(model: str, settings: ListenSettings, language: Language) -> Lis
         return Listener("whisper", model, _second_look(settings, language, model), _digest(model))
     if not any("CTC" in name for name in configuration.get("architectures") or []):
         raise UsageError(f"{model}: neither a CTC nor a Whisper model")
-    usual = SECOND_LOOK if whisper_code(language.code) else None
+    wanted = not settings.second_look and whisper_code(language.code)
+    usual = SECOND_LOOK if wanted and hub.available(SECOND_LOOK) else None
     return Listener("ctc", model, _second_look(settings, language, usual), _digest(model))
 
 
