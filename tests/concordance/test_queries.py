@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -205,3 +207,20 @@ def test_an_adjective_before_a_lemma(tmp_path):
 def test_plain_words_ignore_the_script(tmp_path):
     corpus = stored(tmp_path, {"skupština": "Нове технологије долазе."}, "sr")
     assert found(corpus, "nove tehno*") == ["Нове технологије"]
+
+
+@pytest.mark.parametrize(
+    "query", ["the bill", '"[Tt]he" []{0,2} "bills?"', "<s> []", '[]+ "good" </s> within <s/>']
+)
+def test_the_compiled_scan_finds_the_same(corpus, query, monkeypatch):
+    plain = found(corpus, query)
+    monkeypatch.setattr("onrecord.concordance.automaton.WORTH_COMPILING", 0)
+    assert found(corpus, query) == plain != []
+
+
+def test_a_small_search_loads_no_heavy_library(corpus):
+    code = (
+        "import sys, onrecord; assert onrecord.Corpus(sys.argv[1]).search('bill*', sort='left');"
+        "assert not {'numba', 'pandas'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", code, corpus.path], check=True)

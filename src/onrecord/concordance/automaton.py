@@ -1,9 +1,10 @@
 """A pattern as a position automaton with a bit for each word it spells out, and its scan."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from numba import njit
 
 from onrecord.concordance.query import (
     MAX_HIT,
@@ -18,6 +19,7 @@ from onrecord.concordance.query import (
 )
 
 SKIPPABLE = np.uint64(1 << MAX_PLACES)  # marks a word that a hit may step over
+WORTH_COMPILING = 100_000  # words times places; less is scanned before Numba would have loaded
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 
 
@@ -76,8 +78,19 @@ class Automaton:
                 self._follow[place] |= targets
 
 
-@njit(cache=True, nogil=True)
-def scan(
+def scanner(work: int) -> Callable[..., np.ndarray]:
+    """The scan, compiled if there is enough work."""
+    return _compiled_scan() if work >= WORTH_COMPILING else _scan
+
+
+@cache
+def _compiled_scan() -> Callable[..., np.ndarray]:
+    from numba import njit
+
+    return njit(cache=True, nogil=True)(_scan)
+
+
+def _scan(
     entries: np.ndarray,
     places: np.ndarray,  # for each entry, the places that it may fill
     rarest: np.ndarray,  # for each entry, whether it meets a condition that every hit needs
@@ -94,19 +107,29 @@ def scan(
     From each word, a hit ends where the pattern is first complete, or as much later as it stays
     complete. A hit inside an earlier one is not counted.
     """
+
+    def has_rarest(stretch: np.ndarray) -> bool:
+        found = False
+        for entry in stretch:  # with no early exit and no sign, the loop has no branch
+            found |= rarest[np.uint32(entry)]
+        return found
+
+    def starts_sentence(token: int) -> bool:
+        return sentence_firsts[np.searchsorted(sentence_firsts, token)] == token
+
     hits, count = np.empty(((ranges[:, 1] - ranges[:, 0]).sum(), 2), np.int32), 0
     for row in range(len(ranges)):
         low, high = ranges[row, 0], ranges[row, 1]
         reached = low
-        if not _has_any(entries[low:high], rarest):
+        if not has_rarest(entries[low:high]):
             continue
         for start in range(low, high):
             state = places[np.uint32(entries[start])] & first
-            if state == _ZERO or (opens and not _is_in(sentence_firsts, start)):
+            if state == _ZERO or (opens and not starts_sentence(start)):
                 continue
             taken, at, end = state, start + 1, 0
             while state != _ZERO:
-                if taken & last and (not closes or _is_in(sentence_firsts, at)):
+                if taken & last and (not closes or starts_sentence(at)):
                     end = at
                 elif end:
                     break
@@ -126,16 +149,3 @@ def scan(
                 hits[count, 0], hits[count, 1] = start, end
                 reached, count = end, count + 1
     return hits[:count].copy()
-
-
-@njit(cache=True, nogil=True)
-def _has_any(entries: np.ndarray, wanted: np.ndarray) -> bool:
-    found = False
-    for entry in entries:  # with no early exit and no sign, the loop has no branch
-        found |= wanted[np.uint32(entry)]
-    return found
-
-
-@njit(cache=True, nogil=True)
-def _is_in(rising: np.ndarray, value: int) -> bool:
-    return rising[np.searchsorted(rising, value)] == value

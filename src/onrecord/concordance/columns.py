@@ -42,33 +42,40 @@ class Column:
 
     def matches(self, test: Compare, *, listed: bool = False) -> np.ndarray:
         """Which rows pass. A `listed` value, such as `Case=Nom|Number=Sing`, may pass by a part."""
+        if (test.literal or not _SPECIAL.search(test.value)) and not (test.ignore_case or listed):
+            try:
+                return self.codes == self.values.index(test.value)
+            except ValueError:
+                return np.zeros(len(self.codes), bool)
+
         import pyarrow as pa
         import pyarrow.compute as pc
 
-        if (test.literal or not _SPECIAL.search(test.value)) and not (test.ignore_case or listed):
-            passed = pc.equal(self._arrow, test.value)
-        else:
-            pattern = _SPECIAL.sub(r"\\\g<0>", test.value) if test.literal else _widen(test.value)
-            whole = rf"(?:^|\|)(?:{pattern})(?:$|\|)" if listed else f"^(?:{pattern})$"
-            try:  # RE2 never backtracks, so no expression can run away
-                pc.match_substring_regex(pa.array([""]), pattern)
-                passed = pc.match_substring_regex(self._arrow, whole, ignore_case=test.ignore_case)
-            except pa.ArrowInvalid as error:
-                raise QueryError(str(error)[:200], test.value_at) from None
-        return passed.to_numpy(zero_copy_only=False)[self.codes]
+        pattern = _SPECIAL.sub(r"\\\g<0>", test.value) if test.literal else _widen(test.value)
+        whole = rf"(?:^|\|)(?:{pattern})(?:$|\|)" if listed else f"^(?:{pattern})$"
+        try:  # RE2 never backtracks, so no expression can run away
+            pc.match_substring_regex(self._arrow[:1], pattern)
+            passed = pc.match_substring_regex(self._arrow, whole, ignore_case=test.ignore_case)
+        except pa.ArrowInvalid as error:
+            raise QueryError(str(error)[:200], test.value_at) from None
+        return np.from_dlpack(passed.cast("uint8")).view(bool)[self.codes]
 
     @cached_property
     def ranks(self) -> np.ndarray:
         """Each row's place in alphabetical order, equal for equal values."""
         import pyarrow.compute as pc
 
-        return pc.rank(self._arrow, tiebreaker="dense").to_numpy().astype(np.int32)[self.codes]
+        return np.from_dlpack(pc.rank(self._arrow, tiebreaker="dense")).astype(np.int32)[self.codes]
 
     @cached_property
     def _arrow(self) -> Any:
+        """Made of buffers and read by DLPack, since `pa.array` and `to_numpy` import pandas."""
         import pyarrow as pa
 
-        return pa.array(self.values, pa.large_string())
+        encoded = [value.encode() for value in self.values]
+        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+        buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+        return pa.LargeStringArray.from_buffers(len(encoded), *buffers)
 
 
 def evaluate(condition: Condition, size: int, test: Callable[[Compare], np.ndarray]) -> np.ndarray:

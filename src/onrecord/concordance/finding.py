@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from onrecord.concordance.automaton import SKIPPABLE, Automaton, scan
+from onrecord.concordance.automaton import SKIPPABLE, Automaton, scanner
 from onrecord.concordance.columns import evaluate, find_name
 from onrecord.concordance.hits import Hits
 from onrecord.concordance.index import Index
@@ -60,7 +60,7 @@ class _Search:
         rarest = min(needed, key=lambda passes: np.count_nonzero(passes[index.sample]))
         machine = rarest, automaton.first, automaton.follow, automaton.last
         anchors = index.firsts, query.opens, query.closes
-        found = []
+        scan, found = scanner(len(index.entries) * len(automaton.conditions)), []
         for batch in np.split(ranges, cuts):
             self._check_time()
             found.append(scan(index.entries, places, *machine, batch, *anchors))
