@@ -155,6 +155,21 @@ def test_a_doubted_name_is_flagged_and_left_alone():
     assert found[1].speaker == "Speaker 1"
 
 
+def test_another_voice_inside_a_speech_does_not_fit_its_name():
+    plan, turns = "Order. Thank you very much.", (turn(0, 1.5, "Chair"), turn(1.5, 9, "Speaker 0"))
+    found = segments(plan, voices=Voices(turns, (NameCheck("record", 0, True),)))
+    assert [each.voice_matches for each in found] == [False, True]
+    assert [each.voice_matches for each in segments(plan, voices=Voices(turns))] == [None, None]
+
+
+def test_each_heard_word_is_in_the_asr_of_the_clip_that_holds_it():
+    found = segments("They are +in +a *very *poor state. <1> +hear <1> We ~do go.")
+    for each in found:
+        said = [word for word in each.words if word.start is not None]
+        assert each.asr.split() == ["other" if w.verdict == "changed" else w.spoken for w in said]
+        assert each.start <= said[0].start < said[-1].end <= each.end
+
+
 def test_a_repeated_stretch_is_rejected():
     recording, alignment, transcripts = plant("Old. +older <1> New.")
     recording = replace(recording, repeats=(Repeat(0, round(2.5 * RATE), "sunday"),))

@@ -1,7 +1,7 @@
 """Pieces of an alignment, written out as segments."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import groupby
@@ -98,7 +98,7 @@ class Clips:
             score=score,
             kept=reason is None,
             reason=reason,
-            voice_matches=self.matches.get((transcript.name, number)),
+            voice_matches=self._voice_matches(source, number, self.track.turn[first]),
             words=words,
         )
 
@@ -187,6 +187,24 @@ class Clips:
             )
             for speech, pairs in texts.items()
         }
+
+    def _voice_matches(self, transcript: int, speech: int, turn: int) -> bool | None:
+        """A name that fits a speech fits its main voice, and so no other voice inside it."""
+        matches = self.matches.get((self.transcripts[transcript].name, speech))
+        if matches and turn >= 0:
+            return self.turns[turn].voice == self.main_voices[transcript, speech]
+        return matches
+
+    @cached_property
+    def main_voices(self) -> dict[tuple[int, int], str]:
+        """The voice that says most of each speech's words."""
+        said = np.flatnonzero((self.entries["word"] >= 0) & (self.entries["start"] >= 0)).tolist()
+        runs = Counter((self.track.sentence[at], self.track.turn[at]) for at in said)
+        voices = defaultdict[Any, Counter[str]](Counter)
+        for (sentence, turn), words in runs.items():
+            transcript, _, speech, *_ = self.sentences[sentence]
+            voices[transcript, speech][self.turns[turn].voice] += words
+        return {speech: counts.most_common(1)[0][0] for speech, counts in voices.items()}
 
     def _duplicate(self, start: int, end: int) -> str | None:
         middle = (start + end) // 2

@@ -27,7 +27,8 @@ def clip_edges(
         pad = MARGIN if padding is None else round(padding * RATE)
         return np.maximum(starts - pad, middles[:-1]), np.minimum(ends + pad, middles[1:])
 
-    loudness = np.convolve(np.pad(levels.astype(np.int16), 1, "edge"), [1, 2, 1], "valid")
+    padded = np.pad(levels.astype(np.int16), 1, "edge")
+    loudness = padded[:-2] + 2 * padded[1:-1] + padded[2:]
     margins = np.minimum(MARGIN, (closes - opens) // 3)
     earliest, latest = opens + margins, closes - margins
     shared = closes - opens <= 2 * REACH
