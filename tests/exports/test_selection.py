@@ -32,6 +32,20 @@ def test_a_clip_judged_wrong_has_no_quality_in_the_knesset_release(tmp_path):
     assert scores[0]["probability"] == 0 < scores[1]["probability"]
 
 
+def test_a_clip_judged_wrong_is_not_merged_into_a_good_one_in_the_knesset_release(tmp_path):
+    text = "We agree. The old bridge over the river must close before winter."
+    hurried = {"text": text, "said": text.replace(".", "", 1)}
+    corpus = fakes.corpus(tmp_path, {"monday": [hurried, *fakes.speeches(1, count=3)]})
+
+    def first_refined():
+        out = Corpus(corpus.path).export("knesset", tmp_path / "out")
+        return json.loads((out / "monday/transcript.refined.json").read_bytes())["segments"][0]
+
+    assert first_refined()["text"].strip() == text
+    review.load(corpus.path).record(next(corpus.segments(all=True)), "wrong")
+    assert [word["probability"] for word in first_refined()["words"]] == [0, 0]
+
+
 def test_a_sitting_uploaded_twice_is_exported_once_even_with_all(tmp_path):
     folder = fakes.inputs(tmp_path / "input", {"monday": fakes.speeches(1, count=9)})
     shutil.copy(folder / "monday.ctm", folder / "repeat.ctm")

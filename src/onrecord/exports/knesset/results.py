@@ -12,7 +12,6 @@ from onrecord.exports import whisper
 from onrecord.exports.knesset.protocol import Protocol
 from onrecord.exports.whisper import Json
 from onrecord.exports.words import edges
-from onrecord.review import JUDGED_WRONG
 
 MOST_WORDS = 25  # in a merged segment
 NEAR = 0.5  # seconds; a wider gap parts two segments, and has room to move their edges
@@ -48,7 +47,7 @@ def aligned(segments: Sequence[Segment], space: str) -> list[Stretch]:
     stretches = []
     for segment in segments:
         words = whisper.written_words(segment, space)
-        if segment.reason == JUDGED_WRONG:  # users filter this release by its probabilities
+        if _is_wrong(segment):  # users filter this release by its probabilities
             words = [word | {"probability": 0.0} for word in words]
         if words:
             stretches.append(Stretch(segment, segment, words))
@@ -92,7 +91,12 @@ def _joins(one: Stretch, two: Stretch, protocol: Protocol) -> bool:
         two.words[0]["start"] - one.words[-1]["end"] <= NEAR
         and len(one.words) + len(two.words) <= MOST_WORDS
         and protocol.adjacent(one.last, two.first)
+        and _is_wrong(one.last) == _is_wrong(two.first)  # a median would hide the wrong part
     )
+
+
+def _is_wrong(segment: Segment) -> bool:
+    return segment.meta.get("review") == "wrong"
 
 
 class _Silence:
