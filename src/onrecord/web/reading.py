@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
+import msgspec
 import numpy as np
 
 from onrecord.concordance.parts import word_spans
@@ -40,7 +41,7 @@ class Stroke:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    segments: list[Segment]
+    pages: list[bytes]  # packed: as objects, a long day's words keep the garbage collector busy
     page_starts: list[float]
     before: dict[Place, Missing]
     after: dict[Place, Missing]
@@ -52,7 +53,7 @@ class Reading:
         return max(bisect_right(self.page_starts, time) - 1, 0)
 
     def lines(self, page: int) -> Iterator[Segment | Missing]:
-        for segment in self.segments[page * PAGE : (page + 1) * PAGE]:
+        for segment in msgspec.msgpack.decode(self.pages[page], type=list[Segment]):
             source = segment.transcript, segment.speech
             first, last = segment.meta.get("record_span") or (segment.char_start, segment.char_end)
             lines = self.before.get((*source, first)), segment, self.after.get((*source, last))
@@ -60,11 +61,9 @@ class Reading:
 
 
 def read_recording(corpus: Corpus, name: str) -> Reading:
-    segments = list(corpus.segments(name, unit="sentence", all=True))
     alignment, step = corpus.alignment(name), corpus.recordings[name].length / _MAP_STEPS
-    times = np.maximum.accumulate([0.0] + [segment.start or 0.0 for segment in segments])[1:]
-    starts = [0.0, *times[PAGE::PAGE].tolist()]
-    reading = Reading(segments, starts, {}, {}, [], {}, _stretches(segments, step / RATE))
+    reading = Reading([], [], {}, {}, [], {}, [])
+    _add_pages(reading, corpus.segments(name, unit="sentence", all=True), step / RATE)
     places, words = np.zeros((len(alignment.sentences), 2), int), 0
     for number, transcript in enumerate(alignment.transcripts):
         script, own = corpus.script(transcript), alignment.sentences["transcript"] == number
@@ -91,6 +90,21 @@ def pieces(segment: Segment) -> Iterator[tuple[str, Word | None]]:
         yield word.text, word
         done, spaced = end, ""
     yield segment.text[done:], None
+
+
+def _add_pages(reading: Reading, segments: Iterator[Segment], step: float) -> None:
+    stretches = reading.stretches
+    while (page := list(islice(segments, PAGE))) or not reading.pages:
+        reading.page_starts.append((page[0].start or stretches[-1][1]) if stretches else 0.0)
+        reading.pages.append(msgspec.msgpack.encode(page))
+        for segment in page:
+            if segment.start is None or segment.end is None:
+                continue
+            kind = "kept" if segment.kept else "rejected" if segment.text else "unrecorded"
+            start = segment.start
+            if stretches and stretches[-1][2] == kind and start - stretches[-1][1] < step:
+                start = stretches.pop()[0]
+            stretches.append((start, segment.end, kind))
 
 
 def _add_missing(
@@ -124,13 +138,3 @@ def _strokes(
         else:
             runs.append([start, end, first, last])
     return [Stroke(start / RATE, end / RATE, first, last) for start, end, first, last in runs]
-
-
-def _stretches(segments: list[Segment], step: float) -> list[tuple[float, float, str]]:
-    found: list[tuple[float, float, str]] = []
-    for segment in segments:
-        if segment.start is not None and segment.end is not None:
-            kind = "kept" if segment.kept else "rejected" if segment.text else "unrecorded"
-            joins = found and found[-1][2] == kind and segment.start - found[-1][1] < step
-            found.append((found.pop()[0] if joins else segment.start, segment.end, kind))
-    return found
