@@ -68,6 +68,26 @@ def test_transcripts_are_not_recognised_recordings(save, content):
     assert not is_recognised(save(content))
 
 
+@pytest.mark.parametrize(("code", "word", "parts"), [("en", "tea", 1), ("zh", "国会", 2)])
+def test_speaker_labels_follow_their_words(save, code, word, parts):
+    words = [
+        {"word": "...", "start": 0, "end": 1, "speaker": "C"},
+        {"word": word, "start": 1, "end": 2, "speaker": "B"},
+        {"word": "12"},
+    ]
+    labelled = {"start": 0, "end": 3, "speaker": "A", "words": words}
+    path = save({"segments": [{"start": 4, "end": 5, "text": "yes"}, labelled]})
+    assert read_recognised(path, load_language(code)).speakers == (*"B" * parts, "A", "")
+    assert read_recognised(save(CTM), ENGLISH).speakers == ()
+
+
+def test_legacy_encoding(save):
+    text = "Poštovane kolegice čitamo izvješće o državnom proračunu za sljedeću godinu"
+    words = text.split()
+    ctm = "".join(f"tape 1 {n} 0.5 {word}\n" for n, word in enumerate(words * 5))
+    assert read_recognised(save(ctm, encoding="cp1250"), ENGLISH).words == (*words * 5,)
+
+
 def test_suffix_decides_in_any_case(save):
     assert is_recognised(save(CTM, "TAPE.CTM"))
     assert not is_recognised(save(CTM, "tape.txt"))

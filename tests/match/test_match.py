@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -105,6 +106,13 @@ def test_one_speech_of_a_long_record():
     assert locate(written, written[800:804], 0.2) == {800 + n: n for n in range(4)}
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_recording_that_runs_past_either_end_of_a_long_record(step):
+    written = sentences(1000, 28)
+    spoken = written[-18:] + sentences(18, 29)
+    assert len(locate(written[::step], spoken[::step], 0.05)) == 18
+
+
 def test_short_record_inside_a_long_recording():
     spoken = sentences(500, 5)
     assert locate(spoken[200:204], spoken, 0.2) == {n: 200 + n for n in range(4)}
@@ -207,7 +215,8 @@ def test_voice_breaks_a_tie_between_speeches(voices, expected):
     first, second = sentences(2, 19), sentences(2, 20)
     scripts = [record([*first, "Thank you.", "Thank you.", *second], per_speech=3)]
     heard, sources = say([*first, "Thank you.", *second])
-    found = placed(match(heard, scripts, speakers=[voices[n] for n in sources]), scripts, sources)
+    heard = replace(heard, speakers=tuple(voices[n] for n in sources))
+    found = placed(match(heard, scripts), scripts, sources)
     assert [sentence for (_, sentence), at in found.items() if at == 2] == [expected]
 
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 import regex
-from charset_normalizer import from_bytes
 
 from onrecord.data.hearing import Heard
 from onrecord.data.sound import RATE
 from onrecord.errors import BadInput
+from onrecord.readers.source import Source
 from onrecord.text import Language
 
 SHORTEST_WORD = RATE // 100  # samples given to a word that came with no length
@@ -27,7 +27,7 @@ _MODEL_FIELDS = {"words", "tokens", "seek", "avg_logprob", "no_speech_prob"}
 _NOT_SPEECH = re.compile(r"<(?!unk>).*>|\[(?!unk\]).*\]|!sil|@", re.IGNORECASE)
 _CHARACTER = regex.compile(r"\W*(?:[\p{Latin}\d]+|\X)\W*")
 
-Timed = tuple[str, float, float]  # a word, and its start and end in seconds
+Timed = tuple[str, float, float, str]  # a word, its start and end in seconds, and its speaker
 
 
 def is_recognised(path: Path) -> bool:
@@ -35,15 +35,14 @@ def is_recognised(path: Path) -> bool:
     if path.suffix.lower() != ".json":
         return path.suffix.lower() == ".ctm"
     try:
-        raw = path.read_bytes()
-        text = raw.decode(json.detect_encoding(raw), "replace")
+        text = Source(path).text
         lists = filter(_is_outermost, islice(_FIRST_SEGMENT.finditer(text), 4))
         if not (found := next(lists, None)):
             return False
         if text.startswith("]", found.end()):
             return not found["bare"]
         first, _ = json.JSONDecoder().raw_decode(text, found.end())
-    except (OSError, ValueError, RecursionError):
+    except (BadInput, ValueError, RecursionError):
         return False
     if not isinstance(first, dict):
         return False
@@ -59,15 +58,11 @@ def _is_outermost(found: re.Match[str]) -> bool:
 
 
 def read_recognised(path: Path, language: Language) -> Heard:
-    try:
-        raw = path.read_bytes()
-    except OSError as error:
-        raise BadInput(path, f"cannot be read: {error.strerror}") from error
-    ctm = path.suffix.lower() == ".ctm"
-    timed = _read_ctm(path, raw) if ctm else _read_whisper(path, raw, language)
-    words, starts, ends = zip(*timed, strict=True) if timed else ((), (), ())
+    text, ctm = Source(path).text, path.suffix.lower() == ".ctm"
+    timed = _read_ctm(path, text) if ctm else _read_whisper(path, text, language)
+    words, starts, ends, speakers = zip(*timed, strict=True) if timed else ((), (), (), ())
     starts_at, ends_at = np.rint(np.array([starts, ends]) * RATE)
-    heard = heard_from(words, starts_at, ends_at, language)
+    heard = heard_from(words, starts_at, ends_at, language, speakers)
     if not heard.words:
         raise BadInput(path, "holds no recognised words")
     return heard
@@ -78,6 +73,7 @@ def heard_from(
     starts: Sequence[int] | np.ndarray,
     ends: Sequence[int] | np.ndarray,
     language: Language,
+    speakers: Sequence[str] = (),
 ) -> Heard:
     """Make a `Heard` of words in spoken order, timed in samples.
 
@@ -85,8 +81,9 @@ def heard_from(
     """
     printed = [word.strip() for word in words]
     first, last = np.asarray(starts, np.int64).clip(0), np.asarray(ends, np.int64)
+    labels = speakers or [""] * len(printed)
     if not language.spaced:
-        printed, first, last = _characters(printed, first, last)
+        printed, first, last, labels = _characters(printed, first, last, labels)
     folded = list(map(language.fold, printed))
     kept = [n for n, word in enumerate(folded) if word]
     first, last = first[kept], last[kept]
@@ -96,33 +93,27 @@ def heard_from(
     first = np.maximum.accumulate(first - room) + room
     last = np.maximum(last, first + SHORTEST_WORD)
     last[:-1] = np.minimum(last[:-1], first[1:])
-    return Heard(tuple(printed[n] for n in kept), tuple(folded[n] for n in kept), first, last)
+    said, compared, voices = (tuple(each[n] for n in kept) for each in (printed, folded, labels))
+    return Heard(said, compared, first, last, voices if any(voices) else ())
 
 
 def _characters(
-    words: list[str], starts: np.ndarray, ends: np.ndarray
-) -> tuple[list[str], np.ndarray, np.ndarray]:
-    parts, times = [], []
-    for word, start, end in zip(words, starts.tolist(), ends.tolist(), strict=True):
-        for part, *span in _spread(_CHARACTER.findall(word), start, end):
-            parts.append(part.strip())
-            times.append(span)
-    first, last = np.array(times, np.int64).reshape(-1, 2).T
-    return parts, first, last
+    words: list[str], starts: np.ndarray, ends: np.ndarray, speakers: Sequence[str]
+) -> tuple[list[str], np.ndarray, np.ndarray, list[str]]:
+    rows = zip(words, starts.tolist(), ends.tolist(), speakers, strict=True)
+    parts = [part for word, *rest in rows for part in _spread(_CHARACTER.findall(word), *rest)]
+    first, last = np.array([part[1:3] for part in parts], np.int64).reshape(-1, 2).T
+    return [part[0].strip() for part in parts], first, last, [part[3] for part in parts]
 
 
-def _spread(words: Sequence[str], start: float, end: float) -> Iterator[Timed]:
+def _spread(words: Sequence[str], start: float, end: float, speaker: str) -> Iterator[Timed]:
     """Share a stretch of time among words, by their lengths."""
     step = max(end - start, 0) / max(sum(len(word) + 1 for word in words), 1)
     for word in words:
-        yield word, start, (start := start + step * (len(word) + 1))
+        yield word, start, (start := start + step * (len(word) + 1)), speaker
 
 
-def _read_ctm(path: Path, raw: bytes) -> list[Timed]:
-    try:
-        text = raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = str(from_bytes(raw).best() or "")
+def _read_ctm(path: Path, text: str) -> list[Timed]:
     timed: list[Timed] = []
     recording = None
     for number, line in enumerate(text.splitlines(), 1):
@@ -140,7 +131,7 @@ def _read_ctm(path: Path, raw: bytes) -> list[Timed]:
                 )
             if not _NOT_SPEECH.fullmatch(fields[4]):
                 start = _seconds(fields[2])
-                timed.append((fields[4], start, start + _seconds(fields[3])))
+                timed.append((fields[4], start, start + _seconds(fields[3]), ""))
         except ValueError as error:
             raise BadInput(path, f"line {number}: {error}") from error
     return sorted(timed, key=lambda word: word[1])
@@ -156,9 +147,9 @@ def _seconds(value: Any) -> float:
     return seconds
 
 
-def _read_whisper(path: Path, raw: bytes, language: Language) -> list[Timed]:
+def _read_whisper(path: Path, text: str, language: Language) -> list[Timed]:
     try:
-        result = json.loads(raw, parse_constant=lambda _: None)
+        result = json.loads(text, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         raise BadInput(path, f"line {error.lineno}: not valid JSON ({error.msg})") from error
     except (ValueError, RecursionError) as error:
@@ -195,7 +186,8 @@ def _segment_words(segment: Any, language: Language) -> list[Timed]:
             if end is None:
                 raise ValueError("has no times")
             start = max(end - guess, 0)
-        timed.extend(_spread(waiting, start, start + guess if end is None else end))
+        end = start + guess if end is None else end
+        timed.extend(_spread(waiting, start, end, _speaker(segment)))
         waiting.clear()
 
     for entry in entries:
@@ -205,7 +197,8 @@ def _segment_words(segment: Any, language: Language) -> list[Timed]:
             continue
         if waiting:
             place_waiting(start)
-        timed.append((word, start, start + LETTER_SECONDS * len(word) if end is None else end))
+        end = start + LETTER_SECONDS * len(word) if end is None else end
+        timed.append((word, start, end, _speaker(entry) or _speaker(segment)))
     if waiting:
         place_waiting(_time(segment, "end"))
     return timed
@@ -230,6 +223,11 @@ def _text(entry: dict[str, Any], key: str) -> str:
     if not isinstance(text, str):
         raise ValueError(f"has no {key}")
     return text.encode(errors="ignore").decode()  # JSON can hold half a character
+
+
+def _speaker(entry: dict[str, Any]) -> str:
+    label = entry.get("speaker")
+    return "" if label is None else str(label).encode(errors="ignore").decode()
 
 
 def _time(entry: dict[str, Any], key: str) -> float | None:

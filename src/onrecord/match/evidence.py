@@ -9,6 +9,7 @@ from onrecord.match.sides import Said, Written
 LONG_RUN = 3000  # letters, some four minutes; a chair can read out half as much on two days
 FAIR_SHARE = 0.6
 PART = 0.2  # of a recording; a script with this much is judged on what the others leave
+OVERHANG = 0.5  # of the speech beyond a script's ends is excused, since nothing contradicts it
 
 FEWEST_LETTERS = 60
 FEWEST_IN_A_CLIP = 15  # when they are all that a short recording says
@@ -37,7 +38,9 @@ def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreeme
     jumps = np.sum(np.abs(np.diff(path["piece"]) - 2) > 1)
     patchwork = jumps * PATCH * max(np.log2((last - first) / heard), 0)
     if agreed.sum() >= PART * heard:
-        heard = max(heard - np.sum(others["end"] - others["start"]), 1)
+        overhang = max(path["start"][0] - starts[0], 0)
+        overhang += max(heard - path["end"][-1] - (last - first - ends[-1]), 0)
+        heard = max(heard - max(np.sum(others["end"] - others["start"]), OVERHANG * overhang), 1)
     against = DIFFERING * differing[1:][np.diff(starts) > 0].sum()
     of_heard = (np.sum(agreed + novel) / 2 - against - patchwork) / heard
     of_written = (novel.sum() - against) / novelty[-1]

@@ -24,22 +24,16 @@ USUAL_AGREEMENT = 0.8  # until the recording shows its own
 COVERAGE_GRAM = 12  # letters
 
 
-def match(
-    heard: Heard,
-    scripts: Sequence[Script],
-    *,
-    preferred: Collection[str] = (),
-    speakers: Sequence[str | None] = (),
-) -> Match:
+def match(heard: Heard, scripts: Sequence[Script], *, preferred: Collection[str] = ()) -> Match:
     """Find the sentences of `scripts` that were heard, in whatever order they were said.
 
-    The `preferred` transcripts, and `speakers` (a label for each heard word), only break ties.
+    The `preferred` transcripts, and the speakers of the heard words, only break ties.
     """
     scripts = [script for script in scripts if len(script.words)]
     scripts.sort(key=lambda script: (script.name not in preferred, script.name))
     if not scripts or not heard.words:
         return Match((), ())
-    said, written = said_side(heard, speakers), written_side(scripts, heard, preferred)
+    said, written = said_side(heard), written_side(scripts, heard, preferred)
     search = _Search(said, written)
     phases = {"seeds": search.seed(LONG_SEEDS), "neighbours": search.walk()}
     for seeding in SHORT_SEEDS, LAST_SEEDS:

@@ -52,15 +52,15 @@ class Written:
         return self.letters.edges[self.script_words]
 
 
-def said_side(heard: Heard, speakers: Sequence[str | None]) -> Said:
+def said_side(heard: Heard) -> Said:
     letters = spell(heard.folded)
     pauses = np.concatenate([[FULL_PAUSE], heard.starts[1:] - heard.ends[:-1], [FULL_PAUSE]])
     breaks = np.zeros(len(letters.codes) + 1, np.int32)
     breaks[letters.edges] = np.interp(pauses, [0, FULL_PAUSE], [WORD_BREAK, PAUSE])
     voices = np.full(len(heard.folded), -1, np.int32)
-    if len(speakers):
-        numbers = {label: n for n, label in enumerate(dict.fromkeys(speakers))} | {None: -1}
-        voices[:] = [numbers[label] for label in speakers]
+    if heard.speakers:
+        numbers = {label: n for n, label in enumerate(dict.fromkeys(heard.speakers))} | {"": -1}
+        voices[:] = [numbers[label] for label in heard.speakers]
     return Said(letters, breaks, np.repeat(voices, np.diff(letters.edges)), heard.ends[-1] <= CLIP)
 
 

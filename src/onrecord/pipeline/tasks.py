@@ -163,7 +163,7 @@ def rehear(job: Job, hearing: str, arpa: File, alpha: float, beta: float, beam: 
     job.save(shelves.HEARD, ngram.decode(frames, model, alpha=alpha, beta=beta, beam=beam))
 
 
-@task("reading", code=("listen/recognised", "text"))
+@task("reading", code=("listen/recognised", "readers/source", "text"))
 def recognised(job: Job, file: File, language: "Language", length: int | None) -> Extent:
     """Words that lie past the end of the audio, of `length` samples, are dropped."""
     from onrecord.listen.recognised import read_recognised
@@ -175,7 +175,8 @@ def recognised(job: Job, file: File, language: "Language", length: int | None) -
     if not n:
         raise BadInput(file.path, "its words all lie past the end of its audio")
     ends = heard.ends[:n].clip(max=length)
-    job.save(shelves.HEARD, Heard(heard.words[:n], heard.folded[:n], heard.starts[:n], ends))
+    inside = Heard(heard.words[:n], heard.folded[:n], heard.starts[:n], ends, heard.speakers[:n])
+    job.save(shelves.HEARD, inside)
     lost = f"The audio ends at {length / RATE:.0f} s, before {len(heard.words) - n} of its words."
     return Extent(length, (lost,) if n < len(heard.words) else ())
 
