@@ -4,6 +4,11 @@ from onrecord.text import load_language
 
 LIKELIEST = """
 en | $12.5 trillion | twelve point five trillion dollars
+en | $12.5 trillion dollar deficits | twelve point five trillion dollar deficits
+en | £20 Pounds, €3m euros, 5% percent | twenty pounds three million euros five percent
+en | $5, dollar for dollar | five dollars dollar for dollar
+en | 5% per year | five percent per year
+hr | 20 € eura | dvadeset eura
 en | $45,000 or $1 | forty five thousand dollars or one dollar
 en | £3.50 | three pounds and fifty pence
 en | 4.9% in 1905 | four point nine percent in nineteen oh five
@@ -67,6 +72,8 @@ pl | 1/4 | jedną czwartą
 pl | ZUS-ie | zusie
 pl | 13 | trzynastu; trzynastego
 fi | 12 §:n | kahdennentoista pykälän; pykälän kaksitoista
+en | $5-million-dollar | five million dollar
+en | $5 million-dollar | five million dollar
 fi | EU:ssa | ee uussa; euroopan unionissa; eussa
 he | ב-3 | בשלושה; בשלישי
 he | ו-1,500 | ואלף חמש מאות

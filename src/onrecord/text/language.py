@@ -24,6 +24,7 @@ _RIGHT_TO_LEFT = {"he", "yi", "ar", "fa", "ur", "ps", "sd", "ug", "dv", "ckb"}
 _SAME = {"cmn": "zh", "hbs": "sr"}
 _ROUND_NUMBERS = (*range(100), *range(100, 1001, 100))
 _DIGIT = re.compile(r"\d")
+_UNIT = regex.compile(r"[\p{Sc}%‰°]")
 
 
 class Language:
@@ -70,6 +71,14 @@ class Language:
         These are no readings: against audio, a `g` would stand in for an unspoken `godine`.
         """
         return tuple(short for short in self._shortenings.get(form[0], ()) if short not in form)
+
+    def before_unit(self, word: str, form: tuple[str, ...], after: str) -> tuple[str, ...]:
+        """An amount's sign is silent when the next word spells it out: `$5 million dollar`."""
+        names = [name for sign in _UNIT.findall(word) for name in self._read("known", sign)]
+        if self.fold(after) not in names:
+            return form
+        parts = (reading.rpartition(" ") for reading in form)
+        return tuple(dict.fromkeys(a if a and b in names else a + gap + b for a, gap, b in parts))
 
     def known(self, written: str) -> str | None:
         """The key under which an abbreviation is listed: `Npr.` is found as `npr.`."""

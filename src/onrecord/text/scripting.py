@@ -108,7 +108,10 @@ def _number(parts: Sequence[str], firsts: set[int], forms: _Forms) -> list[int]:
             _shouted(before, parts[2 * n]) or _shouted(after, parts[2 * n + 2])
         ):
             cues = "capitals", ""
-        numbers[n] = forms.number(language.readings(word, *cues))
+        form = language.readings(word, *cues)
+        if not word.isalnum() and parts[2 * n + 2].isspace():
+            form = language.before_unit(word, form, after)
+        numbers[n] = forms.number(form)
     return numbers
 
 
