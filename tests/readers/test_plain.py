@@ -110,3 +110,33 @@ def test_a_pattern_replaces_the_guess(turns):
     assert found == [("ada", "Yes.\nBEN: said so."), ("cy", "No.")]
     with pytest.raises(UsageError, match="regular expression"):
         turns(text, speaker_pattern="(")
+
+
+@pytest.mark.parametrize(
+    ("name", "turn"),
+    [
+        ("a.txt", "{}  1:02:15\n{}\n\n"),
+        ("a.txt", "{}\n\n{}\n\n"),
+        ("a.html", "<h3>{} (Northport)</h3><p>{}<sup><a href='#n'>1</a></sup></p>"),
+        ("a.html", "<dl><dt>{}</dt><dd>{}</dd></dl>"),
+        ("a.html", "<table><tr><td>{}</td><td>{}</td></tr></table>"),
+    ],
+)
+def test_names_that_stand_alone(turns, name, turn):
+    names = ["Ada Stone", "Ben Reed", "Ada Stone", "Cy Marsh", "Ben Reed"]
+    debate = [(speaker, f"Thank you for point {n}.") for n, speaker in enumerate(names)]
+    assert turns("".join(turn.format(*each) for each in debate), name) == debate
+
+
+def test_titles_of_sections_are_not_speakers(turns):
+    titles = ["Harbour Bill", "Discussion", "Decision", "Road Works", "Discussion", "Decision"]
+    found = turns("".join(f"{title}\n\nIt was agreed.\n\n" for title in titles))
+    assert {speaker for speaker, _ in found} == {None}
+
+
+def test_french_headings(turns):
+    text = "M. le président. La séance est ouverte.\n\nMme Anne Roux. Merci.\n\nM. Roy a tort. Non."
+    assert turns(text) == [
+        ("M. le président", "La séance est ouverte."),
+        ("Mme Anne Roux", "Merci.\nM. Roy a tort. Non."),
+    ]

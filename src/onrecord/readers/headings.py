@@ -7,8 +7,9 @@ as "Answer:", is judged by the rest of the document.
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import pairwise
 
 from onrecord.errors import UsageError
 
@@ -50,6 +51,12 @@ STOP = re.compile(
     r"(?P<speaker>(?:(?:Mrs?|Ms|Dr)\.|The|Senator|Chair(?:wo)?man) (?:Mc|De|La)?[A-Z][A-Z'’-]{2,}"
     r"(?: [A-Z][A-Z'’-]+){0,3}(?: of(?: [A-Z][a-z]+){1,2}| pro tempore)?(?: \([^()]*\))?)\.\s+"
 )
+# "M. le président. La séance est ouverte."
+FRENCH = re.compile(
+    r"(?P<speaker>(?:M\.|Mme) (?:l[ea] \w+|[A-ZÉ][\w'’-]+(?: (?:d[eu] )?[A-ZÉ][\w'’-]+){1,3}))"
+    r"\.\s+(?=\S)"
+)
+CLOCK = re.compile(r"\d:\d\d")
 DETAIL = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
 MAX_HEADING_CHARS = 300
 MAX_NAME_WORDS = 10
@@ -97,10 +104,30 @@ def find(paragraphs: Sequence[str], pattern: str | None = None) -> list[Heading 
     return [heading if heading and heading.name in speakers else None for heading in candidates]
 
 
+def find_alone(paragraphs: Sequence[str]) -> list[Heading | None]:
+    """Headings with no colon: a name, perhaps with a time, in a paragraph of its own.
+
+    A section's title looks the same, so the names must be timed or must take turns.
+    """
+    labels = [_label(text) for text in paragraphs]
+    found = [None if after else label for label, after in pairwise([*labels, True])]
+    uses = Counter(heading.name for heading in found if heading)
+    timed = sum(bool(h and CLOCK.search(text)) for h, text in zip(found, paragraphs, strict=True))
+    again = [n for name, n in uses.items() if n > 1 and (" " in name or name.lower() in TITLES)]
+    in_turn = len(again) > 1 and 2 * sum(again) >= uses.total()
+    return found if in_turn or 2 * timed > max(uses.total(), 2) else [None] * len(found)
+
+
+def _label(text: str) -> Heading | None:
+    heading = candidate(f"{text}:")
+    whole = heading and heading.end > len(text) and not text.endswith((".", ",", "…"))
+    return replace(heading, end=len(text)) if heading and whole and is_name(heading.name) else None
+
+
 def candidate(text: str, pattern: str | None = None) -> Heading | None:
     """What would be the heading of `text`, were its label a name."""
     if pattern is None:
-        found = STOP.match(text) or COLON.match(text, 0, MAX_HEADING_CHARS)
+        found = STOP.match(text) or FRENCH.match(text) or COLON.match(text, 0, MAX_HEADING_CHARS)
     else:
         found = compiled(pattern).match(text)
     if not found or not found.end():

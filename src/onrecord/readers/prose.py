@@ -22,6 +22,8 @@ def transcript(source: Source, paragraphs: Iterable[Paragraph], **meta: Any) -> 
     drafts: list[Draft] = []
     in_turn, topic = False, None
     found = headings.find(texts, source.speaker_pattern)
+    if source.speaker_pattern is None and not any(found):
+        found = headings.find_alone(texts)
     for paragraph, text, heading in zip(filled, texts, found, strict=True):
         is_title = paragraph.style.lower().startswith(("heading", "title", "subtitle"))
         if is_title and not (heading and (source.speaker_pattern or heading.end == len(text))):

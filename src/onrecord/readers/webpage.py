@@ -17,6 +17,7 @@ BLOCKS |= {"section", "article", "header", "caption", "figcaption", "body", "mai
 FURNITURE = etree.XPath(
     "//head | //script | //style | //noscript | //template | //nav | //aside | //footer"
     " | //button | //select | //svg | //*[@hidden or @role='navigation' or @role='banner']"
+    " | //sup[a[starts-with(@href, '#')]] | //a[starts-with(@href, '#')][sup]"  # footnote marks
     " | //header[not(ancestor::main or ancestor::article or ancestor::section or ancestor::div)]"
 )
 

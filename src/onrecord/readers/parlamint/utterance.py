@@ -9,6 +9,9 @@ from onrecord.readers.markup import Element, local, text_of
 COMMENTS = ("note", "gap", "vocal", "kinesic", "incident", "head")
 SILENT = ("linkGrp", "measure", "pb", "anchor", "desc")
 
+Token = tuple[str, str, str, str, str]  # text, the space after it, lemma, part of speech, features
+_local = lru_cache(maxsize=256)(local)
+
 
 def speak(draft: Draft, parent: Element) -> None:
     draft.say(parent.text)
@@ -43,36 +46,48 @@ def sentence(draft: Draft, element: Element) -> None:
         draft.sentences.append((start, draft.length))
         return
     first = len(draft.tags)
-    _tokens(draft, element)
+    _say(draft, _tokens(draft, element, []))
     if len(draft.tags) > first:
         draft.sentences.append((draft.tags[first].start, draft.length))
 
 
-def _tokens(draft: Draft, parent: Element) -> None:
+def _tokens(draft: Draft, parent: Element, run: list[Token]) -> list[Token]:
+    """Add tokens to the run, which is said in one piece before a comment or at the end."""
     for element in parent:
-        tag = local(element.tag)
+        tag = _local(element.tag)
         if tag == "w" or tag == "pc":
-            _token(draft, element)
+            get = element.get
+            if len(element):
+                surface, lemma, pos, feats = _fused(element)
+            else:
+                surface = " ".join((element.text or "").split())
+                lemma, (pos, feats) = get("lemma", surface), _morphology(get("msd", ""))
+            gap = "" if get("join") in ("right", "both") else " "
+            run.append((surface, gap, lemma, pos or get("pos", ""), feats))
         elif tag in COMMENTS:
+            _say(draft, run)
             comment(draft, element)
         elif tag not in SILENT:
-            _tokens(draft, element)
+            _tokens(draft, element, run)
+    return run
 
 
-def _token(draft: Draft, token: Element) -> None:
-    surface = (token.text or "").strip()
-    if len(token):  # a fused word: one tag, with the values of its parts joined
-        surface = text_of(token)
-        parts = [(part.get("lemma", ""), *_morphology(part.get("msd", ""))) for part in token]
-        lemma, pos, feats = ("+".join(values) for values in zip(*parts, strict=True))
-        feats = "|".join(dict.fromkeys(filter(None, feats.replace("+", "|").split("|"))))
-    else:
-        lemma, (pos, feats) = token.get("lemma", surface), _morphology(token.get("msd", ""))
-    if surface:
-        start = draft.say(surface)
-        draft.tags.append(Tag(start, draft.length, lemma, pos or token.get("pos", ""), feats))
-    if token.get("join") not in ("right", "both"):
-        draft.space()
+def _say(draft: Draft, run: list[Token]) -> None:
+    worded = [token for token in run if token[0]]
+    at = draft.say("".join([token[0] + token[1] for token in worded]))
+    for surface, gap, lemma, pos, feats in worded:
+        end = at + len(surface)
+        draft.tags.append(Tag(at, end, lemma, pos, feats))
+        at = end + len(gap)
+    run.clear()
+
+
+def _fused(word: Element) -> tuple[str, str, str, str]:
+    """A word made of several has one tag, with the values of its parts joined."""
+    parts = [(part.get("lemma", ""), *_morphology(part.get("msd", ""))) for part in word]
+    lemma, pos, feats = ("+".join(values) for values in zip(*parts, strict=True))
+    distinct = dict.fromkeys(filter(None, feats.replace("+", "|").split("|")))
+    return text_of(word), lemma, pos, "|".join(distinct)
 
 
 @lru_cache(maxsize=8192)
