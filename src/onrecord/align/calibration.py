@@ -16,7 +16,7 @@ from onrecord.align.odds import Odds, fit
 from onrecord.data.alignment import Alignment, Verdict
 
 FEWEST_DECOYS = 3
-PLAIN, PLAIN_TO_BOTH = 0.5, 0.7  # shares of decoys that no slip of one listener, or of two, rivals
+PLAIN, PLAIN_TO_BOTH = 0.45, 0.7  # shares of decoys that no slip of one listener, or of two, rivals
 
 
 @dataclass(frozen=True, slots=True)

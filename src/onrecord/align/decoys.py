@@ -7,7 +7,7 @@ import numpy as np
 
 from onrecord.align.chain import Chain
 
-KINDS = ADDED, DROPPED, REPLACED, INFLECTED, SWAPPED = range(5)
+KINDS = ADDED, DROPPED, REPLACED, INFLECTED = range(4)  # a moved word is dropped and added
 SPACING = 7  # words from one edit to the next, so that each is seen alone
 LONGEST_ENDING = 3
 
@@ -22,7 +22,7 @@ class Decoy:
 
 
 def plant(line: Chain, seed: int) -> Decoy:
-    """Edit as clerks do: add, drop or replace words, mostly common ones; inflect; reorder."""
+    """Edit as clerks do: add, drop or replace words, mostly common ones, and change endings."""
     rng = np.random.default_rng(seed)
     count, sentence = len(line.words), line.words["sentence"].tolist()
     form = line.words["form"].tolist()
@@ -62,10 +62,6 @@ def plant(line: Chain, seed: int) -> Decoy:
             forms.append((changed,))
             put(word, -1)
             site = {at}
-        elif kind == SWAPPED and right and form[word] != form[word + 1]:
-            put(word, word + 1)
-            put(word + 1, word)
-            site, word = {at, at + 1}, word + 1
         else:
             put(word, word)
         if site:

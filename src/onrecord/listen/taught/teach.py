@@ -32,7 +32,7 @@ FEWEST_MINUTES, MOST_MINUTES = 10, 180  # of speech to teach from
 AFFORDABLE_MINUTES = 30  # below this, Whisper itself listens wherever it hears better
 SEED_MINUTES, FEWEST_SEED_MINUTES = 5, 1  # of examples from Whisper
 MOST_SEED_EXCERPTS = 24
-FIRST_EPOCHS, EPOCHS = 12, (4, 9)  # for the first head, and for two rounds of the real ones
+FIRST_EPOCHS, EPOCHS = 12, (3, 15)  # for the first head, and for two rounds of the real ones
 BEYOND_REACH, WORST_CER = 0.08, 0.35  # what no head beats on a small corpus; what none may exceed
 
 
