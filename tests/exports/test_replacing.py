@@ -1,5 +1,6 @@
 """An export replaces its own earlier output, whole, and nothing else."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -139,3 +140,12 @@ def test_a_cluster_writes_the_same_files(corpus, tmp_path):
     with distributed.LocalCluster(host="127.0.0.1", n_workers=1, **options) as cluster:
         out = corpus.export("parlaspeech", tmp_path / "out", scheduler=cluster.scheduler_address)
     assert contents(out) == alone
+
+
+def test_a_stream_is_refused(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    os.mkfifo("pipe")
+    for name in ("-", "pipe"):
+        with pytest.raises(UsageError, match="stream"):
+            corpus.export("jsonl", name)
+    assert list(tmp_path.iterdir()) == [tmp_path / "pipe"]

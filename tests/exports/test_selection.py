@@ -4,8 +4,10 @@ import json
 import shutil
 
 import fakes
+import pytest
 
 from onrecord import Corpus, review
+from onrecord.cut import Filters
 from onrecord.exports import FORMATS
 
 
@@ -63,3 +65,11 @@ def test_the_records_of_one_sitting_share_a_split(tmp_path):
     out = fakes.corpus(tmp_path, items).export("flac", tmp_path / "out", test_share=0.5)
     (manifest,) = out.glob("*.jsonl")
     assert len({json.loads(line)["transcript"] for line in manifest.open()}) == 6
+
+
+@pytest.mark.parametrize("format", ["jsonl", "srt", "parquet"])
+def test_an_empty_export_says_so_once(corpus, tmp_path, format, caplog):
+    corpus.export(format, tmp_path / "full")
+    assert "No clip passed" not in caplog.text
+    corpus.export(format, tmp_path / "empty", filters=Filters(min_duration=99))
+    assert caplog.text.count("No clip passed") == 1

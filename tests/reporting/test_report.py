@@ -1,7 +1,9 @@
 import io
 import json
 from dataclasses import replace
+from pathlib import Path
 
+import fakes
 import pytest
 from cut.planted import plant, script_of
 from rich.console import Console
@@ -20,6 +22,8 @@ PLAN = (
 
 class Shelf:
     """What a report reads of a corpus: planted recordings of one record."""
+
+    language, path = "en", Path(__file__).parent
 
     def __init__(self, plan=PLAN, checks=(), **recordings):
         recording, self.aligned, self.transcripts = plant(plan)
@@ -138,3 +142,19 @@ def test_a_reviewers_verdicts_are_counted():
 
     words = reported(Reviewed())["total"]["words"]
     assert (words["kept"], words["edited"]) == (6, 2)
+
+
+def test_yield_is_by_person_whatever_the_spelling(tmp_path):
+    names = ["Ann Lee", "Dr ANN LEE", "The Chair", " "]
+    metas = [{"Speaker_party": "Blue", "sex": "F"}, {"party": "Blue"}, {"party": "-"}, {}]
+    turns = [
+        {"text": speech["text"], "speaker": name} | meta
+        for speech, name, meta in zip(fakes.speeches(1, count=4), names, metas, strict=True)
+    ]
+    yields = fakes.corpus(tmp_path, {"monday": turns}, audio=False).report()["yield"]
+    assert {grouping: {row["name"] for row in rows} for grouping, rows in yields.items()} == {
+        "speaker": {"Ann Lee", "The Chair", None},
+        "party": {"Blue", None},
+        "gender": {"F", None},
+    }
+    assert yields["speaker"][0]["words"] == sum(len(turn["text"].split()) for turn in turns[:2])

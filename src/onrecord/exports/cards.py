@@ -12,7 +12,7 @@ import yaml
 
 from onrecord.data.segment import Segment
 from onrecord.exports.facts import fact
-from onrecord.exports.job import Job
+from onrecord.exports.job import NO_CLIPS, Job
 from onrecord.exports.names import file_name, markdown
 from onrecord.exports.splits import SPLITS, Splitter, sitting
 from onrecord.exports.words import edges
@@ -123,6 +123,8 @@ def _overview(tally: Tally) -> list[str]:
             f" Split by {job.split_by}: each is in the test set with a chance of"
             f" {job.test_share:.0%}, drawn from its name, and stays there as the corpus grows."
         )
+    if not total.clips:
+        return [about, "It has no clips: none passed the filters."]
     exact = (
         f"An estimated **{share(total.exact_clips, total.clips)}** of the clips"
         f" ({share(total.exact_seconds, total.seconds)} by duration) say exactly their text."
@@ -157,7 +159,7 @@ def _license(license: str | None) -> dict[str, str]:
 def _warn_of_empty(tally: Tally) -> None:
     job = tally.job
     if not tally.total.clips:
-        log.warning("No clip passed the filters, so the export is empty.")
+        log.warning(NO_CLIPS)
     elif job.split_by != "none" and 0 < job.test_share < 1 and len(tally.splits) == 1:
         log.warning(
             "Every %s was drawn for the %s split: there are too few to fill both.",

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from onrecord.pipeline.workers import Workers
     from onrecord.text.language import Language
 
+NO_CLIPS = "No clip passed the filters, so the export is empty."
+
 T = TypeVar("T")
 Work = Callable[["Job", str], Iterable[T]]
 

@@ -1,5 +1,6 @@
 """Run an export."""
 
+import logging
 from functools import cache
 from importlib import import_module
 from os import PathLike
@@ -11,8 +12,8 @@ from onrecord.cut import UNITS, Filters
 from onrecord.data.sound import RATE
 from onrecord.errors import OnrecordError, UsageError
 from onrecord.exports.formats import FORMATS
-from onrecord.exports.job import Job
-from onrecord.exports.target import check_apart, replacing
+from onrecord.exports.job import NO_CLIPS, Job
+from onrecord.exports.target import check_apart, check_storable, replacing
 from onrecord.files import DRAFT
 from onrecord.pipeline.workers import cores, start_workers
 from onrecord.settings import Settings, load_recipe, recipe_names
@@ -25,6 +26,8 @@ CHOICES = {"unit": UNITS, "text": ("written", "spoken"), "split_by": ("sitting",
 RANGES = {"sample_rate": (8_000, 192_000), "test_share": (0, 1)}
 # Less audio than this is done before worker processes would have started.
 WORTH_WORKERS = {"with audio": 20 * 60 * RATE, "without": 10 * 3600 * RATE}
+
+log = logging.getLogger(__name__)
 
 
 def export(
@@ -54,6 +57,7 @@ def export(
     given: dict[str, Any] = {"unit": unit, "filters": filters, "all": all or None, "text": text}
     given |= {"sample_rate": sample_rate, "split_by": split_by, "test_share": test_share}
     _check(format, corpus, given | {"name": name, "license": license, "audio_url": audio_url})
+    check_storable(Path(path))
     chosen, path, settings = FORMATS[format], Path(path).resolve(), _settings(corpus, format)
     check_apart(path, corpus.path, _inputs(corpus))
     module, function = chosen.writer.split(":")
@@ -91,6 +95,9 @@ def export(
             write(job)
     except OSError as error:
         raise OnrecordError(f"{path} could not be written: {error}") from error
+    uncounted = "filters" in chosen.options and "name" not in chosen.options  # it has no card
+    if uncounted and not all and not any(corpus.segments(unit=job.unit, filters=job.filters)):
+        log.warning(NO_CLIPS)
     return path
 
 

@@ -1,5 +1,8 @@
 """Who each speaker is, and which split a clip belongs to."""
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from onrecord.data.segment import Segment
 from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
@@ -9,14 +12,16 @@ from onrecord.speakers.labels import fold
 from onrecord.speakers.names import people
 from onrecord.speakers.table import read_corrections
 
+if TYPE_CHECKING:
+    from onrecord.corpus import Corpus
+
 SPLITS = ("train", "test")
 
 
 class Splitter:
     def __init__(self, job: Job) -> None:
-        corpus, self._job = job.corpus, job
-        spellings = set(job.stream(_spellings, corpus.transcripts))
-        self._people = people(spellings, corpus.language, read_corrections(corpus.path / PEOPLE))
+        self._job = job
+        self._people = people_of(job.corpus, job.stream(_spellings, job.corpus.transcripts))
 
     def person(self, segment: Segment) -> str | None:
         """The same for every spelling of a name; None for a role or an unknown speaker."""
@@ -32,6 +37,11 @@ class Splitter:
             key = fold(person.removesuffix(" (m)").removesuffix(" (f)").rpartition(" ")[2])
         drawn = key is not None and int(digest(key), 16) / 2**64 < self._job.test_share
         return "test" if drawn else "train"
+
+
+def people_of(corpus: "Corpus", spellings: Iterable[str]) -> dict[str, str | None]:
+    """Each spelling's person, with the user's corrections."""
+    return people(spellings, corpus.language, read_corrections(corpus.path / PEOPLE))
 
 
 def sitting(segment: Segment) -> str | None:

@@ -19,6 +19,11 @@ BULK = {".flac", ".opus", ".m4a", ".mka", ".parquet", ".tar"}  # known by their 
 LONGEST_OPENING = 1 << 26
 
 
+def check_storable(path: Path) -> None:
+    if str(path) == "-" or path.is_fifo() or path.is_char_device():
+        raise UsageError(f"An export cannot go to a stream such as {path}. Name a file or folder.")
+
+
 def check_apart(path: Path, corpus: Path, inputs: Iterable[Path]) -> None:
     """Refuse a path that overlaps the corpus or one of its input files."""
     corpus = corpus.resolve()

@@ -2,9 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from onrecord.exports.facts import fact
+from onrecord.exports.splits import people_of
 from onrecord.reporting.purity import share
+
+if TYPE_CHECKING:
+    from onrecord.corpus import Corpus
 
 GROUPINGS = ("speaker", "party", "gender")
 
@@ -16,20 +21,22 @@ class Yields:
         }
 
     def add(self, speaker: str | None, meta: Mapping[str, Any], **amounts: float) -> None:
-        known = {key.casefold().removeprefix("speaker_"): value for key, value in meta.items()}
-        known["speaker"] = speaker
         for grouping, groups in self._groups.items():
-            name = known.get(grouping)
-            groups[str(name) if name else None].update(amounts)
+            name = speaker if grouping == "speaker" else fact(meta, grouping)
+            groups[(name or "").strip() or None].update(amounts)
 
-    def tables(self) -> dict[str, list[dict[str, Any]]]:
+    def tables(self, corpus: "Corpus") -> dict[str, list[dict[str, Any]]]:
         """The largest groups first. Whoever the record does not describe has the name None."""
+        spelled, merged = self._groups["speaker"], defaultdict[str | None, Counter[str]](Counter)
+        people = people_of(corpus, filter(None, spelled))
+        for spelling, amounts in spelled.items():
+            merged[people.get(spelling or "") or spelling].update(amounts)
         return {
             grouping: sorted(
                 (_row(name, amounts) for name, amounts in groups.items()),
                 key=lambda row: (-row["words"], row["name"] or ""),
             )
-            for grouping, groups in self._groups.items()
+            for grouping, groups in (self._groups | {"speaker": merged}).items()
         }
 
 

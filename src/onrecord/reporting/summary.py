@@ -41,7 +41,7 @@ def report(
         "transcripts": transcripts,
         "thresholds": survey.purity.thresholds(),
         "scores": survey.purity.scores(),
-        "yield": survey.yields.tables(),
+        "yield": survey.yields.tables(corpus),
         "doubted": survey.doubted,
     }
 

@@ -55,11 +55,11 @@ def _purity(report: Report) -> Iterator[Table]:
     current = report["filters"]["min_score"]
     yield _table(
         "These clips at each threshold",
-        ["--min-score", "hours", "clips", "estimated exact"],
+        ["--min-score", "audio", "clips", "estimated exact"],
         (
             (
                 f"{row['min_score']:g}" + " (in use)" * (row["min_score"] == current),
-                f"{row['hours']:,.2f}",
+                _clock(row["hours"] * 3600),
                 f"{row['clips']:,}",
                 _percent(row["estimated_exact"]),
             )
