@@ -9,9 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onrecord.concordance import QueryError, search
-from onrecord.concordance.query import MAX_QUERY
+from onrecord.concordance.automaton import Automaton
+from onrecord.concordance.parsing import parse
+from onrecord.concordance.query import MAX_HIT, MAX_QUERY
 from onrecord.data.recording import Repeat
 from onrecord.data.transcript import Tag
+from onrecord.text import load_language
 
 PLANS = {
     "monday": "The bill is good. The Bill, they said, was ~very *late. | We vote on +um the bills. "
@@ -224,3 +227,10 @@ def test_a_small_search_loads_no_heavy_library(corpus):
         "assert not {'numba', 'pandas'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code, corpus.path], check=True)
+
+
+@pytest.mark.parametrize(
+    ("query", "longest"), [('"a" []{0,2} "b"', 4), ("[]+", MAX_HIT), ('("a" "b")* "c"', MAX_HIT)]
+)
+def test_an_open_repeat_counts_as_the_longest_hit(query, longest):
+    assert Automaton(parse(query, load_language("en")).pattern).longest == longest

@@ -19,7 +19,7 @@ from onrecord.concordance.query import (
 )
 
 SKIPPABLE = np.uint64(1 << MAX_PLACES)  # marks a word that a hit may step over
-WORTH_COMPILING = 100_000  # words times places; less is scanned before Numba would have loaded
+WORTH_COMPILING = 100_000  # steps; less is scanned before Numba would have loaded
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 
 
@@ -39,6 +39,8 @@ class Automaton:
         self.first, self.last = np.uint64(ends.first), np.uint64(ends.last)
         self.needed = [each for n, each in enumerate(self.conditions) if ends.needed >> n & 1]
         self.follow = np.array(self._follow, np.uint64)
+        loops = any(after % (2 << place) for place, after in enumerate(self._follow))
+        self.longest = MAX_HIT if loops else len(self.conditions)  # words in a hit
 
     def _add(self, pattern: Pattern) -> _Ends:
         match pattern:
@@ -78,9 +80,9 @@ class Automaton:
                 self._follow[place] |= targets
 
 
-def scanner(work: int) -> Callable[..., np.ndarray]:
-    """The scan, compiled if there is enough work."""
-    return _compiled_scan() if work >= WORTH_COMPILING else _scan
+def scanner(steps: int) -> Callable[..., np.ndarray]:
+    """The scan, compiled if it may take many steps."""
+    return _compiled_scan() if steps >= WORTH_COMPILING else _scan
 
 
 @cache

@@ -60,7 +60,7 @@ class _Search:
         rarest = min(needed, key=lambda passes: np.count_nonzero(passes[index.sample]))
         machine = rarest, automaton.first, automaton.follow, automaton.last
         anchors = index.firsts, query.opens, query.closes
-        scan, found = scanner(len(index.entries) * len(automaton.conditions)), []
+        scan, found = scanner(len(index.entries) * automaton.longest), []
         for batch in np.split(ranges, cuts):
             self._check_time()
             found.append(scan(index.entries, places, *machine, batch, *anchors))
