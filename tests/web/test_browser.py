@@ -16,7 +16,7 @@ from onrecord.web.reading import PAGE
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 
-PLAN = "We open the sitting. <2> The harbour <3> bill is next. | The *harbour can wait."
+PLAN = "We open the sitting. <2> The harbour <3> bill is next. <3> | The *harbour can wait."
 HEBREW = "אני פותח את הישיבה. | חוק הנמל 2024 עולה להצבעה."
 
 
@@ -71,7 +71,12 @@ def test_a_click_plays_from_that_word(visit):
     page.locator(".spoken", has_text="harbour").click()
     wait_for_sound(page)
     assert page.evaluate("player.played.start(0)") == pytest.approx(word.start, abs=0.01)
-    expect(page.locator(".current")).to_have_text("bill", timeout=10_000)
+    # A word is lit too briefly for `expect`, which looks only once a second.
+    assert page.evaluate("""() => new Promise((done) => {
+        const lit = () => document.querySelector(".current")?.textContent;
+        setInterval(() => lit() === "bill" && done(true), 20);
+        setTimeout(done, 20000, false);
+    })""")
     page.keyboard.press("Space")
     assert page.evaluate("player.paused")
     page.keyboard.press("j")
