@@ -12,7 +12,7 @@ LETTERS = st.text("abc", min_size=1, max_size=40)
 
 def sides(written, spoken):
     heard, _ = say([spoken])
-    return said_side(heard, ()), written_side([record([written])], heard, ())
+    return said_side(heard), written_side([record([written])], heard, ())
 
 
 def test_planted_gaps_come_back():

@@ -101,7 +101,7 @@ def _characters(
     words: list[str], starts: np.ndarray, ends: np.ndarray, speakers: Sequence[str]
 ) -> tuple[list[str], np.ndarray, np.ndarray, list[str]]:
     rows = zip(words, starts.tolist(), ends.tolist(), speakers, strict=True)
-    parts = [part for word, *rest in rows for part in _spread(_CHARACTER.findall(word), *rest)]
+    parts = [part for row in rows for part in _spread(_CHARACTER.findall(row[0]), *row[1:])]
     first, last = np.array([part[1:3] for part in parts], np.int64).reshape(-1, 2).T
     return [part[0].strip() for part in parts], first, last, [part[3] for part in parts]
 

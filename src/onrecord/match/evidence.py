@@ -34,7 +34,7 @@ def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreeme
     holes = np.maximum(path["start"][1:] - path["end"][:-1], 0)
     differing = np.append(0, np.minimum(holes, np.abs(starts[1:] - ends[:-1])))
 
-    heard = len(said.letters.codes)
+    heard: float = len(said.letters.codes)
     jumps = np.sum(np.abs(np.diff(path["piece"]) - 2) > 1)
     patchwork = jumps * PATCH * max(np.log2((last - first) / heard), 0)
     if agreed.sum() >= PART * heard:

@@ -110,7 +110,7 @@ def find_alone(paragraphs: Sequence[str]) -> list[Heading | None]:
     A section's title looks the same, so the names must be timed or must take turns.
     """
     labels = [_label(text) for text in paragraphs]
-    found = [None if after else label for label, after in pairwise([*labels, True])]
+    found = [None if after else label for label, after in pairwise(labels)] + [None] * bool(labels)
     uses = Counter(heading.name for heading in found if heading)
     timed = sum(bool(h and CLOCK.search(text)) for h, text in zip(found, paragraphs, strict=True))
     again = [n for name, n in uses.items() if n > 1 and (" " in name or name.lower() in TITLES)]
