@@ -84,7 +84,7 @@ def features(
     columns = [
         around,
         letters,
-        1000 * (uses[line.words["form"]] - 1) / count,  # listeners slip on rare words
+        uses[line.words["form"]] > 1,  # listeners slip on rare words
         10 * seconds / np.maximum(letters, 1),
         total(hush[own]) / np.maximum(letters, 1),  # how surely something was said there
         doubt / np.maximum(letters, 1),

@@ -41,25 +41,26 @@ def fit(words: np.ndarray, decoys: np.ndarray, *, context: int, plain: float) ->
     rng = np.random.default_rng(0)
     words, decoys = (rows[rng.permutation(len(rows))[:MOST_ROWS]] for rows in (words, decoys))
     centre = words.mean(axis=0, dtype=np.float32)
-    inputs = _inputs(np.concatenate([words, decoys]), centre)
     columns = np.arange(len(centre) + 1)  # the last is a constant
     of_column = np.r_[columns.repeat(HIDDEN), [context] * HIDDEN, columns]
     rising = (context <= of_column) & (of_column < len(centre))
     decay = np.where(of_column < context, CONTEXT_DECAY, DECAY)
     decay[-1] = 0
 
-    def solve(start: np.ndarray, share: float, weights: np.ndarray) -> Odds:
-        given = inputs, len(decoys) / len(words) / share, weights.astype(np.float32), decay
+    inputs = _inputs(np.concatenate([words, decoys]), centre)
+
+    def solve(start: np.ndarray, share: float, sure: np.ndarray) -> Odds:
+        weights = (1 + sure * CONVICTION / len(decoys)).astype(np.float32)
+        given = inputs, len(decoys) / len(words) / share, weights, decay
         bounds, options = Bounds(np.where(rising, 0, -np.inf)), {"maxiter": ITERATIONS}
         found = minimize(_loss, start, given, jac=True, bounds=bounds, options=options)
         return Odds(centre, found.x)
 
-    rough = solve(abs(rng.normal(0, 0.1, len(rising))), USUAL_SHARE, np.ones(len(decoys)))
+    rough = solve(abs(rng.normal(0, 0.1, len(rising))), USUAL_SHARE, np.zeros(len(decoys)))
     bar = np.quantile(rough.logits(decoys), 1 - plain)
     edits = np.count_nonzero(rough.logits(words) >= bar) / plain
     share = (edits + USUAL_SHARE * USUAL_WORDS) / (len(words) + USUAL_WORDS)
-    weights = 1 + (rough.logits(decoys) >= bar) * CONVICTION / len(decoys)
-    return solve(rough.parameters, min(share, 0.5), weights)
+    return solve(rough.parameters, min(share, 0.5), rough.logits(decoys) >= bar)
 
 
 def _loss(

@@ -18,7 +18,7 @@ KNEE, SLOPE = 4.0, 0.25  # where costs soften, and how much of the excess counts
 PASSING = 0.7  # share of its cost that speech between words pays
 INTERRUPTING = 0.01  # and more inside a sentence, so that a false start stays outside
 SKIPPING = 4.2  # for each letter of a word that is left out
-RELUCTANCE = 12.0  # and once for the word: a short one is more often mumbled than unsaid
+RELUCTANCE = 20.0  # and once for a run of them: a short word is more often mumbled than unsaid
 STRETCHING = 3.0 / RATE  # for each sample inside a word, so that none spans a pause
 BLOCK = 1000  # words searched at a time, which bounds memory
 
@@ -34,7 +34,7 @@ def best_path(frames: Frames, words: np.ndarray, spelled: States) -> Path:
     opens = np.minimum(np.searchsorted(frames.ends, words["earliest"]), total - 1)
     closes = np.maximum(np.searchsorted(frames.starts, words["latest"], "right"), opens + 1)
     steps = np.diff(frames.ends, prepend=frames.starts[:1]).astype(np.float32) * STRETCHING
-    skips = RELUCTANCE + SKIPPING * spelled.shortest[words["form"]]
+    skips = SKIPPING * spelled.shortest[words["form"]]
     passing = PASSING + INTERRUPTING * (np.diff(words["sentence"], prepend=-1, append=-1) == 0)
     path = Path(np.full(total, len(words), np.int32), np.full(total, -1, np.int32))
 
@@ -102,12 +102,11 @@ def _search(
         lows[t], highs[t] = low, high
         rows[t + 1] = rows[t] + gaps[high] - gaps[low] + 1
 
-    back = np.zeros(rows[length], np.int16)  # cells moved back; -1 if the word before was skipped
+    back = np.zeros(rows[length], np.int16)  # cells moved back or, below zero, words skipped
     best = np.full(gaps[count] + 1, np.inf)
     best[0] = 0
-    for i in range(count):
-        if opens[i] <= 0:
-            best[gaps[i + 1]] = best[gaps[i]] + skips[i]
+    for i in range(highs[0]):
+        best[gaps[i + 1]] = max(best[gaps[i]], RELUCTANCE) + skips[i]
     costs = np.full(alphabet, np.inf)
     for t in range(length):
         unlisted = _soft(max(scores[t, 0] - scores[t, -1], UNLISTED))
@@ -142,11 +141,13 @@ def _search(
                         cost, move = best[cell], gap - cell
             best[gap] = cost + passing[i] * costs[SPACE]
             back[row + gap] = move
+        skipped, run = np.inf, 0
         for i in range(lows[t], highs[t]):
-            skipped = best[gaps[i]] + skips[i]
+            if best[gaps[i]] + RELUCTANCE < skipped:
+                skipped, run = best[gaps[i]] + RELUCTANCE, 0
+            skipped, run = skipped + skips[i], run + 1
             if skipped < best[gaps[i + 1]]:
-                best[gaps[i + 1]] = skipped
-                back[row + gaps[i + 1]] = -1
+                best[gaps[i + 1]], back[row + gaps[i + 1]] = skipped, -run
 
         costs[BLANK] = costs[SPACE] = np.inf
         for k in range(heard.shape[1]):
@@ -158,7 +159,7 @@ def _search(
     for t in range(length - 1, -1, -1):
         row = rows[t] - gaps[lows[t]]
         while back[row + cell] < 0:
-            i -= 1
+            i += back[row + cell]
             cell = gaps[i]
         owners[t] = i
         if cell != gaps[i]:

@@ -30,7 +30,10 @@ def available(model: str) -> bool:
 
 
 def configuration(model: str) -> dict[str, Any]:
-    return json.loads((locate(model) / "config.json").read_bytes())
+    try:
+        return json.loads((locate(model) / "config.json").read_bytes())
+    except ValueError as error:
+        raise UsageError(f"{model}: its config.json is not valid JSON") from error
 
 
 @cache

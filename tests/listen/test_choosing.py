@@ -1,0 +1,44 @@
+import json
+
+import pytest
+
+from onrecord.data.transcript import Speech, Transcript
+from onrecord.errors import UsageError
+from onrecord.listen import Listener, choose, missing_letters
+from onrecord.listen.settings import ListenSettings
+from onrecord.text import load_language, script
+
+
+def test_english_has_a_model_and_other_languages_are_taught():
+    english = choose(ListenSettings(), load_language("en"))
+    assert (english.kind, english.second_look) == ("ctc", "openai/whisper-base")
+    for code in "fi", "he", "nb", "jv":
+        assert choose(ListenSettings(), load_language(code)).kind == "taught"
+
+
+def test_a_language_that_whisper_lacks_is_refused_with_the_way_out():
+    with pytest.raises(UsageError, match=r"'se'.*--model"):
+        choose(ListenSettings(), load_language("se"))
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({}, "not a model folder"),
+        ({"config.json": json.dumps({"model_type": "bert"}), "model.safetensors": ""}, "neither"),
+        ({"config.json": "{", "model.safetensors": ""}, "config.json"),
+    ],
+)
+def test_a_folder_that_is_no_listener_is_named(tmp_path, files, cause):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(UsageError, match=cause) as refused:
+        choose(ListenSettings(model=str(tmp_path)), load_language("en"))
+    assert str(tmp_path) in str(refused.value)
+
+
+def test_letters_that_the_model_lacks_are_named_but_accented_ones_are_not():
+    english = load_language("en")
+    record = script(Transcript("r", (Speech("1", None, "A café in Tromsø, да."),)), english)
+    listener = Listener("ctc", "facebook/wav2vec2-base-960h", None, "")
+    assert missing_letters(listener, [record], english) == "øад"
