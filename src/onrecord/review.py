@@ -15,7 +15,7 @@ from typing import Literal
 import msgspec
 
 from onrecord.cut.filters import Filters
-from onrecord.data.segment import Segment, Word
+from onrecord.data.segment import Segment, Word, joined
 from onrecord.errors import BadInput, UsageError
 from onrecord.files import atomic
 
@@ -205,7 +205,7 @@ def _approve(segment: Segment, judgement: Judgement, limits: Filters | None) -> 
         text=judgement.correction,
         char_start=None,  # the text is no longer a slice of the record
         char_end=None,
-        spoken=" ".join(word.spoken for word in words),
+        spoken=joined(word.spoken for word in words),
         meta=meta
         | {"record_text": segment.text, "record_span": [segment.char_start, segment.char_end]},
         cer=None,

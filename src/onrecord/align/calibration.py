@@ -9,14 +9,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from onrecord.align.decoys import KINDS
+from onrecord.align.decoys import ADDED, DROPPED, INFLECTED, KINDS, REPLACED
 from onrecord.align.evidence import Evidence, Look
 from onrecord.align.features import CONTEXT, COST, unheard
 from onrecord.align.odds import Odds, fit
 from onrecord.data.alignment import Alignment, Verdict
 
 FEWEST_DECOYS = 3
-PLAIN, PLAIN_TO_BOTH = 0.45, 0.7  # shares of decoys that no slip of one listener, or of two, rivals
+# The share of each kind's decoys that no slip rivals: of the first listener, and of both at once.
+PLAIN = {ADDED: (0.45, 0.7), DROPPED: (0.45, 0.7), REPLACED: (0.9, 0.9), INFLECTED: (0.45, 0.7)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,7 @@ def _learn(kind: int, by_depth: Iterable[Sequence[Look]]) -> tuple[Odds, ...]:
         decoys = np.concatenate([look.decoys[look.kinds == kind] for look in looks])
         if len(decoys) < FEWEST_DECOYS or not len(rows):
             break
-        context, plain = (1, PLAIN_TO_BOTH) if odds else (CONTEXT, PLAIN)
+        context, plain = 1 if odds else CONTEXT, PLAIN[kind][len(odds)]
         odds.append(fit(_seen(rows, odds), _seen(decoys, odds), context=context, plain=plain))
     return tuple(odds)
 

@@ -17,7 +17,7 @@ from onrecord.cut.texts import identifier, scalars, unspoken
 from onrecord.cut.track import Track
 from onrecord.data.alignment import Alignment
 from onrecord.data.recording import Recording
-from onrecord.data.segment import Segment, Word
+from onrecord.data.segment import Segment, Word, joined
 from onrecord.data.sound import RATE, Sound
 from onrecord.data.transcript import Transcript
 from onrecord.data.voices import Voices
@@ -89,11 +89,11 @@ class Clips:
             text=text,
             char_start=char_start,
             char_end=char_end,
-            spoken=" ".join(self.alignment.spoken[written[0] : written[-1] + 1]),
+            spoken=joined(self.alignment.spoken[written[0] : written[-1] + 1]),
             meta=meta,
             start=start / RATE,
             end=end / RATE,
-            asr=" ".join(self.alignment.heard.words[heard]),
+            asr=joined(self.alignment.heard.words[heard]),
             cer=cer,
             score=score,
             kept=reason is None,
@@ -116,7 +116,7 @@ class Clips:
             meta={**self.meta, **self.recording.meta},
             start=start / RATE,
             end=end / RATE,
-            asr=" ".join(self.alignment.heard.words[self._heard(start, end)]),
+            asr=joined(self.alignment.heard.words[self._heard(start, end)]),
             cer=None,
             score=0.0,
             kept=False,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from hashlib import blake2b
 from typing import Any
 
-from onrecord.data.segment import Segment, Word
+from onrecord.data.segment import Segment, Word, joined
 from onrecord.data.transcript import Speech, Transcript
 
 
@@ -26,7 +26,7 @@ def unspoken(
         text=speech.text[char_start:char_end],
         char_start=char_start,
         char_end=char_end,
-        spoken=" ".join(word.spoken for word in words),
+        spoken=joined(word.spoken for word in words),
         meta=meta,
         start=None,
         end=None,

@@ -1,7 +1,17 @@
 """A clip, as it is exported. Times are seconds into the recording."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+
+UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
+NEEDLESS_SPACE = re.compile(f" (?<={UNSPACED} )(?={UNSPACED})")
+
+
+def joined(words: Iterable[str]) -> str:
+    """Words as a line, with no space added between those of Chinese, Japanese, Thai and such."""
+    return NEEDLESS_SPACE.sub("", " ".join(words))
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from onrecord.data.alignment import Alignment
 from onrecord.data.sound import RATE
 
-TRUSTED = 0.1  # low, or the words that are hardest to hear would never be learned
+TRUSTED = 0.2  # low, or the words that are hardest to hear would never be learned
 SHORTEST, LONGEST = RATE // 2, 5 * RATE
 MARGIN = RATE // 5
 LONG_PAUSE = RATE
