@@ -52,6 +52,12 @@ def build(inputs: Path, corpus: Path, language: str, *options: object) -> Run:
     return onrecord("build", *arguments, allowed=(0, 1))
 
 
+def peer(python: Path, name: str, *arguments: object) -> dict[str, Any]:
+    """Run another tool from peers.py, with the Python of its own environment."""
+    ran = measure(python, Path(__file__).with_name("peers.py"), name, *arguments)
+    return json.loads(ran.output.splitlines()[-1])
+
+
 def bench_set(name: str) -> tuple[Path, str]:
     """A benchmark set's inputs and language."""
     if not (inputs := BENCH / name / "input").is_dir():

@@ -14,6 +14,7 @@ from scipy.signal import fftconvolve, lfilter
 from onrecord.audio.decode import decode
 from onrecord.data.sound import RATE
 
+ECHO_DB, NOISE_DB = 8.0, 13.0  # these give wav2vec2-base about 18% CER on debate-en
 DECAY = 0.6  # seconds in which the echo falls by 60 dB
 
 
@@ -29,10 +30,12 @@ def degraded(samples, rng, echo_db, noise_db):
     return heard * 0.9 / np.abs(heard).max()
 
 
-def degrade(bench_set, copy, echo_db=4.0, noise_db=8.0):
+def degrade(bench_set, copy, echo_db=ECHO_DB, noise_db=NOISE_DB):
     rng = np.random.default_rng(0)
     ignored = shutil.ignore_patterns("*.opus")
     shutil.copytree(bench_set, copy, ignore=ignored, copy_function=shutil.copyfile)
+    for folder in copy, copy / "input":
+        folder.chmod(0o755)
     for path in sorted((bench_set / "input").glob("*.opus")):
         flac = copy / "input" / f"{path.stem}.flac"
         decode(path, flac)
@@ -45,6 +48,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench_set", type=Path)
     parser.add_argument("copy", type=Path)
-    parser.add_argument("--echo-db", type=float, default=4.0)
-    parser.add_argument("--noise-db", type=float, default=8.0)
+    parser.add_argument("--echo-db", type=float, default=ECHO_DB)
+    parser.add_argument("--noise-db", type=float, default=NOISE_DB)
     degrade(**vars(parser.parse_args()))

@@ -89,7 +89,7 @@ class _Endings:
         for word in sorted(filter(str.isalpha, words)):
             for cut in range(max(len(word) - LONGEST_ENDING, 3), len(word) + 1):
                 stems[word[:cut]].append(word[cut:])
-        self.others = defaultdict(list)
+        self.others: dict[str, list[str]] = defaultdict(list)
         for endings in stems.values():
             for ending in endings[:8]:
                 self.others[ending] += [e for e in endings[:8] if e[:1] != ending[:1]]

@@ -61,7 +61,7 @@ def best_path(frames: Frames, words: np.ndarray, spelled: States) -> Path:
             kept = len(owners) if last == len(words) else np.searchsorted(owners, BLOCK)
             path.words[begin : begin + kept] = owners[:kept] + first
             path.states[begin : begin + kept] = found[:kept]
-            begin += kept
+            begin += int(kept)
         first = last if last == len(words) else first + BLOCK
     return path
 

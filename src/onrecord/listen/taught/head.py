@@ -28,11 +28,15 @@ class Example:
 class Head(nn.Module):
     """From the encoder's frames, shaped (frames, width), to logits."""
 
-    def __init__(self, width: int, labels: int) -> None:
+    centre: torch.Tensor
+    spread: torch.Tensor
+
+    def __init__(self, sample: torch.Tensor, labels: int) -> None:
+        """Frames will be scaled to the mean and spread of `sample`."""
         super().__init__()
-        self.register_buffer("centre", torch.zeros(width))
-        self.register_buffer("spread", torch.ones(width))
-        self.entry = nn.Linear(width, WIDTH)
+        self.register_buffer("centre", sample.mean(dim=0))
+        self.register_buffer("spread", sample.std(dim=0) + 1e-3)
+        self.entry = nn.Linear(sample.shape[1], WIDTH)
         self.convolutions = nn.ModuleList(nn.Linear(KERNEL * WIDTH, WIDTH) for _ in range(BLOCKS))
         self.exit = nn.Linear(WIDTH, labels)
 
@@ -67,10 +71,7 @@ def new_heads(count: int, frames: torch.Tensor, labels: int) -> Heads:
     """Untrained heads, scaled to a sample of the encoder's frames."""
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
-        heads = Heads(Head(frames.shape[1], labels) for _ in range(count))
-    for head in heads:
-        head.centre[:] = frames.float().mean(dim=0)
-        head.spread[:] = frames.float().std(dim=0) + 1e-3
+        heads = Heads(Head(frames.float(), labels) for _ in range(count))
     return heads.to(placement()[0])
 
 
@@ -86,7 +87,9 @@ def train(
     torch.set_num_threads(threads)
 
 
-def _train(head: Head, examples: Sequence[Example], steps: int, tick: Callable[[], None]) -> None:
+def _train(
+    head: nn.Module, examples: Sequence[Example], steps: int, tick: Callable[[], None]
+) -> None:
     device, dtype = placement()
     dtype = torch.bfloat16 if dtype == torch.float16 else dtype  # its range needs no loss scaling
     order, masks = np.random.default_rng(steps), torch.Generator().manual_seed(steps)
@@ -98,11 +101,12 @@ def _train(head: Head, examples: Sequence[Example], steps: int, tick: Callable[[
     )
     waiting: list[int] = []
     for _ in range(steps):
-        takes, labels, lengths = [], [], []
+        takes, labels = [], []
+        lengths: list[int] = []
         while sum(lengths) < BATCH:
             waiting = waiting or order.permutation(len(examples)).tolist()
             example = examples[waiting.pop()]
-            takes.append(example.takes[order.integers(len(example.takes))])
+            takes.append(example.takes[int(order.integers(len(example.takes)))])
             labels.append(example.labels)
             lengths.append(len(takes[-1]))
         # One shape for every batch: the matrix kernels are built anew for each one they meet.
@@ -112,8 +116,8 @@ def _train(head: Head, examples: Sequence[Example], steps: int, tick: Callable[[
         loss = functional.ctc_loss(
             nn.utils.rnn.pad_sequence(logits.float().log_softmax(dim=1).split(lengths)),
             torch.tensor([label for row in labels for label in row], device=device),
-            lengths,
-            [len(row) for row in labels],
+            torch.tensor(lengths),
+            torch.tensor([len(row) for row in labels]),
             reduction="sum",
             zero_infinity=True,
         )

@@ -31,12 +31,13 @@ def _network(folder: str, digest: str) -> Network:
 
     def make() -> Any:
         from safetensors.torch import load_file
+        from torch import zeros
         from torch.nn import Sequential
 
-        from onrecord.listen.taught.head import Head, Heads
+        from onrecord.listen.taught.head import new_heads
         from onrecord.listen.whisper.encoder import Encoder
 
-        heads = Heads(Head(stated["d_model"], len(lesson.alphabet)) for _ in range(lesson.heads))
+        heads = new_heads(lesson.heads, zeros(2, stated["d_model"]), len(lesson.alphabet))
         heads.load_state_dict(load_file(Path(folder, lessons.HEADS)))
         return Sequential(Encoder(lesson.encoder), heads)
 

@@ -78,7 +78,7 @@ def _lesson(room: Classroom, encoder: str, folder: Path, *, small: bool) -> Less
 
     heads = room.new_heads(1)
     room.train(heads, seeds, FIRST_EPOCHS, share=0.05)
-    found = {**seeds, **room.hear(heads)}
+    found: Found = {**seeds, **room.hear(heads)}
     heads = room.new_heads(FOLDS)
     for epochs in EPOCHS:
         if len({number % FOLDS for number in found if any(runs(found[number]))}) < 2:

@@ -1,5 +1,7 @@
 """Whisper's encoder as a plain module that can be traced, and the parts shared with the decoder."""
 
+from typing import Any
+
 import torch
 from torch import nn
 from torch.nn.functional import gelu, scaled_dot_product_attention
@@ -12,18 +14,18 @@ def split_heads(states: torch.Tensor, heads: int) -> torch.Tensor:
 
 
 def attend(
-    attention: nn.Module,
+    attention: Any,
     states: torch.Tensor,
     keys: torch.Tensor,
     values: torch.Tensor,
-    **mask: bool,
+    causal: bool = False,
 ) -> torch.Tensor:
     queries = split_heads(attention.q_proj(states), attention.num_heads)
-    mixed = scaled_dot_product_attention(queries, keys, values, **mask)
+    mixed = scaled_dot_product_attention(queries, keys, values, is_causal=causal)
     return attention.out_proj(mixed.transpose(1, 2).flatten(2))
 
 
-def remember(attention: nn.Module, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def remember(attention: Any, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """The keys and values, each shaped (batch, heads, frames, width)."""
     heads = attention.num_heads
     return split_heads(attention.k_proj(states), heads), split_heads(
@@ -31,7 +33,7 @@ def remember(attention: nn.Module, states: torch.Tensor) -> tuple[torch.Tensor, 
     )
 
 
-def feed_forward(layer: nn.Module, states: torch.Tensor) -> torch.Tensor:
+def feed_forward(layer: Any, states: torch.Tensor) -> torch.Tensor:
     return layer.fc2(gelu(layer.fc1(layer.final_layer_norm(states))))
 
 

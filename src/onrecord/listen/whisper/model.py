@@ -85,7 +85,7 @@ class Whisper:
                 keys = torch.cat([past[depth][0], keys], dim=2)
                 values = torch.cat([past[depth][1], values], dim=2)
             past[depth : depth + 1] = [(keys, values)]
-            states = states + attend(layer.self_attn, normal, keys, values, is_causal=not done)
+            states = states + attend(layer.self_attn, normal, keys, values, causal=not done)
 
             cross, normal = layer.encoder_attn, layer.encoder_attn_layer_norm(states)
             keys, values = memory[depth]

@@ -12,7 +12,7 @@ from onrecord.data.sound import RATE, Source
 from onrecord.listen.recognised import heard_from
 from onrecord.listen.tape import Tape, Window
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP
-from onrecord.listen.whisper.model import Whisper, whisper
+from onrecord.listen.whisper.model import Memory, Whisper, whisper
 from onrecord.text import Language
 
 SLACK = 250  # frames
@@ -72,7 +72,8 @@ def _guess(
     model: Whisper, encoded: torch.Tensor, lengths: list[int], language: Language
 ) -> Iterator[Guess]:
     prompt = model.prompt(language)
-    memory, past = model.memory(encoded), []
+    memory = model.memory(encoded)
+    past: Memory = []
     attention: list[torch.Tensor] = []
     opening = torch.tensor([prompt] * len(lengths), device=model.device)
     logits = model.decode(opening, memory, past, attention)
