@@ -25,7 +25,8 @@ def test_a_list_of_addresses(service, wave, tmp_path, tmp_path_factory):
     done = fetch("urls", tmp_path, urls=[listing])
     assert [path.read_bytes() for path in done.new] == [wave, wave, b"Yes."]
     assert [failure.path for failure in done.failures] == [service.url + p for p in paths[-2:]]
-    assert service.asked("/a/day.wav")[-1].headers["Range"] == f"bytes={len(wave) // 2}-"
+    resumed = service.asked("/a/day.wav")[-1].headers["Range"]  # a block in flight may be lost
+    assert 0 < int(resumed.removeprefix("bytes=").removesuffix("-")) <= len(wave) // 2
     service.requests.clear()
     assert fetch("urls", tmp_path, urls=[listing]).present == done.new
     assert not service.asked("/a/day.wav")

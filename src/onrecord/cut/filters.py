@@ -10,7 +10,7 @@ from onrecord.errors import UsageError
 class Filters:
     """Limits on a clip; None sets no limit. Durations are seconds, from edge to edge."""
 
-    min_score: float = 0.7
+    min_score: float = 0.65
     max_cer: float | None = None
     cer_over: Literal["reference", "longer"] = "reference"  # what the edits are divided by
     max_speech_cer: float | None = None

@@ -1,7 +1,6 @@
 """Listening with any Hugging Face CTC checkpoint."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from onrecord.data.hearing import Hearing
 from onrecord.data.sound import RATE, Source
 from onrecord.listen.frames import collect, greedy
 from onrecord.listen.hub import fingerprint, pretrained
-from onrecord.listen.runtime import network
+from onrecord.listen.runtime import network, resident
 from onrecord.listen.tape import Tape, Window, padded
 from onrecord.text import Language
 
@@ -52,7 +51,7 @@ class Recogniser:
         return Logits(model)
 
 
-load = lru_cache(maxsize=1)(Recogniser)
+load = resident(Recogniser)
 
 
 def pieces(model: str, language: Language) -> list[str]:

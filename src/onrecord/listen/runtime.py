@@ -1,6 +1,7 @@
 """Running a PyTorch module as fast as this machine allows: on CUDA, or else through OpenVINO."""
 
 import ctypes.util
+import gc
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -33,6 +34,22 @@ class Network:
                     yield from pending.popleft().result()
             while pending:
                 yield from pending.popleft().result()
+
+
+_loaded: dict[tuple, Any] = {}
+
+
+def resident(load: Callable[..., T]) -> Callable[..., T]:
+    """Keep what `load` returns until any such function loads something else: models are large."""
+
+    def cached(*names: str) -> T:
+        if (load, *names) not in _loaded:
+            _loaded.clear()
+            gc.collect()
+            _loaded[load, *names] = load(*names)
+        return _loaded[load, *names]
+
+    return cached
 
 
 @cache

@@ -80,7 +80,8 @@ class Runner:
                     except Exception as error:
                         causes[names[future]] = self._cause(error)
         finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+            # A step in this very process cannot be killed, and must not outlive the build's lock.
+            threads.shutdown(wait=type(self.workers) is Workers, cancel_futures=True)
         for name in steps:
             if name in causes:
                 fail(name, causes[name])

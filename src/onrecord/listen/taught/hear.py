@@ -1,7 +1,6 @@
 """Listening with a taught listener: the encoder and its heads, and no decoder."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from onrecord.data.hearing import Hearing
 from onrecord.data.sound import Source
 from onrecord.listen.frames import collect, greedy
 from onrecord.listen.hub import configuration, fingerprint
-from onrecord.listen.runtime import Network, network
+from onrecord.listen.runtime import Network, network, resident
 from onrecord.listen.tape import Tape, Window
 from onrecord.listen.taught import lesson as lessons
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP, log_mel
@@ -24,7 +23,7 @@ def load(folder: str) -> Network:
     return _network(folder, lessons.load(Path(folder)).digest)
 
 
-@lru_cache(maxsize=1)
+@resident
 def _network(folder: str, digest: str) -> Network:
     lesson = lessons.load(Path(folder))
     stated = configuration(lesson.encoder)

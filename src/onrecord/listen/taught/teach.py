@@ -61,8 +61,6 @@ def teach(
         result = replace(result, complete=minutes >= MOST_MINUTES)
     except Untaught as cause:
         result = Lesson(False, False, f"No listener was taught: {cause}. Whisper listens instead.")
-    finally:
-        whisper.cache_clear()
     lesson.save(folder, result)
     return result
 

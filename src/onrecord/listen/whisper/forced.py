@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import torch
@@ -59,10 +58,9 @@ def _force(model: Whisper, memory: Memory, text: Text, language: Language) -> np
     spoken = np.flatnonzero(part[: len(tokens)] % 2)  # punctuation is nobody's mistake
     plain = logits[spoken].softmax(dim=1).cpu().numpy()
     asked = np.array(tokens)[spoken]
-    twins, wordless = _likenesses(model, language)
-    own = np.array([row[twins[token]].sum() for row, token in zip(plain, asked, strict=True)])
+    own = np.array([row[model.twins[t]].sum() for row, t in zip(plain, asked, strict=True)])
     probability = plain[np.arange(len(asked)), asked]
-    plain[:, wordless] = 0
+    plain[:, model.punctuation] = 0
     best = np.maximum(plain.max(axis=1), own) + 1e-12
     costs = np.log(best / (own + 1e-12))
     doubts = np.log(np.maximum(plain.sum(axis=1) / best, 1))
@@ -75,14 +73,3 @@ def _force(model: Whisper, memory: Memory, text: Text, language: Language) -> np
     found["doubt"][:count] = doubts[opens[:-1]]
     found["probability"][:count] = np.add.reduceat(probability, opens)[:-1] / np.diff(opens)
     return found
-
-
-@lru_cache(maxsize=1)
-def _likenesses(model: Whisper, language: Language) -> tuple[list[list[int]], np.ndarray]:
-    """For each token, those that differ from it only in case or spacing; and the punctuation."""
-    keys = [p.strip().casefold() if "\ufffd" not in p else i for i, p in enumerate(model.pieces)]
-    groups: dict[str | int, list[int]] = {}
-    for token, key in enumerate(keys):
-        groups.setdefault(key, []).append(token)
-    marks = [isinstance(key, str) and not any(map(str.isalnum, key)) for key in keys]
-    return [*(groups[key] for key in keys), [model.end]], np.flatnonzero(marks)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from onrecord.listen.hub import configuration, fingerprint, locate, pretrained
-from onrecord.listen.runtime import network, placement
+from onrecord.listen.runtime import network, placement, resident
 from onrecord.listen.whisper.encoder import Encoder, attend, feed_forward, remember, split_heads
 from onrecord.listen.whisper.languages import whisper_code
 from onrecord.listen.whisper.mel import FULL_WINDOW, log_mel
@@ -43,6 +43,20 @@ class Whisper:
     def pieces(self) -> list[str]:
         """The text of each ordinary token."""
         return self.tokenizer.backend_tokenizer.decode_batch([[i] for i in range(self.end)])
+
+    @cached_property
+    def twins(self) -> list[list[int]]:
+        """For each token up to the end mark, those that differ from it only in case or spacing."""
+        keys = [i if "\ufffd" in p else p.strip().casefold() for i, p in enumerate(self.pieces)]
+        groups: dict[str | int, list[int]] = {}
+        for token, key in enumerate(keys):
+            groups.setdefault(key, []).append(token)
+        return [*(groups[key] for key in keys), [self.end]]
+
+    @cached_property
+    def punctuation(self) -> np.ndarray:
+        lettered = [any(c.isalnum() or c == "\ufffd" for c in piece) for piece in self.pieces]
+        return np.flatnonzero(np.logical_not(lettered))
 
     def prompt(self, language: Language) -> list[int]:
         task = [f"<|{whisper_code(language.code)}|>", "<|transcribe|>"]
@@ -100,4 +114,4 @@ class Whisper:
         return torch.nn.functional.linear(self.decoder.layer_norm(states), table).float()
 
 
-whisper = lru_cache(maxsize=1)(Whisper)
+whisper = resident(Whisper)
