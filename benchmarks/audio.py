@@ -1,6 +1,6 @@
 """Speed of decoding on one core, and the speech that voice activity loses.
 
-OMP_NUM_THREADS=1 python benchmarks/audio.py ../shared/bench/sitting-en [--recordings 1]
+OMP_NUM_THREADS=1 python benchmarks/audio.py SET [--recordings 1]
 """
 
 import argparse

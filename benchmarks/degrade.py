@@ -1,6 +1,6 @@
 """Copy a benchmark set with echo and noise added, so that its listener becomes a weak one.
 
-python benchmarks/degrade.py ../shared/bench/debate-en /tmp/noisy-debate-en
+python benchmarks/degrade.py SET COPY
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """How well names are checked and voices told apart in a built corpus, and at what cost.
 
-    onrecord build ../shared/bench/sitting-en/input -o corpus --language en
-    OMP_NUM_THREADS=1 python benchmarks/speakers.py ../shared/bench/sitting-en corpus
+    onrecord build SET/input -o corpus --language en
+    OMP_NUM_THREADS=1 python benchmarks/speakers.py SET corpus
 
 Prints a line of JSON for the corpus as built, for copies with more speeches misnamed, and for a
 copy with no names at all. --hours also times one recording of that length, made by repetition.

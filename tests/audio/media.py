@@ -25,11 +25,12 @@ def sweep(seconds, rate):
     return 0.3 * np.sin(2 * np.pi * (200 * t + 1500 * t**2 / seconds))
 
 
-def write(path, samples, rate, *, gap=0, options=None):
+def write(path, samples, rate, *, gap=0, options=None, **tags):
     """Encode (samples,) or (samples, channels), skipping `gap` seconds of timestamps halfway."""
     samples = np.asarray(samples, np.float32).reshape(len(samples), -1)
     layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[samples.shape[1]]
     with av.open(str(path), "w", options=options or {}) as container:
+        container.metadata.update(tags)
         stream = container.add_stream(CODECS[path.suffix[1:]], rate, layout=layout)
         frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", layout)
         frame.sample_rate, frame.pts = rate, 0

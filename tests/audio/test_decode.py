@@ -124,6 +124,14 @@ def test_a_long_tag_after_a_wav_is_not_audio(tmp_path):
     assert (sound.length, sound.damage) == (16_000, ())
 
 
+@pytest.mark.parametrize("kind", ["wav", "flac", "mp3", "m4a", "webm"])
+def test_a_title_in_a_legacy_encoding_does_not_stop_decoding(tmp_path, kind):
+    source = write(tmp_path / f"a.{kind}", sweep(1, 48_000), 48_000, title="Taysistunto")
+    assert b"Taysistunto" in source.read_bytes()
+    source.write_bytes(source.read_bytes().replace(b"Taysistunto", "Täysistunto".encode("cp1252")))
+    assert decoded(source)[0].length == pytest.approx(16_000, abs=400)
+
+
 @pytest.mark.parametrize("kind", ["flac", "mp3", "m4a", "aac", "opus", "ts"])
 def test_decoding_goes_on_after_rubbish(tmp_path, kind):
     source = write(tmp_path / f"a.{kind}", sweep(8, 48_000), 48_000)

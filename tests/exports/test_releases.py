@@ -246,7 +246,7 @@ def test_the_audio_stream_is_copied_and_keeps_the_corpus_timeline(tmp_path, suff
         container.mux([*stream.encode(frame), *stream.encode(None)])
     write_m4a(Recording("x", str(source), decode(source, copy).length), copy, m4a)
     with av.open(str(m4a)) as container:
-        assert container.streams.audio[0].codec_context.codec.canonical_name == stored
+        assert container.streams.audio[0].cctx.codec.canonical_name == stored
     decode(m4a, tmp_path / "again.flac")
     (one, _), (two, _) = soundfile.read(copy), soundfile.read(tmp_path / "again.flac")
     assert np.abs(one[800:40_000] - two[800:40_000]).max() < 1e-3

@@ -66,7 +66,7 @@ def open_audio(source: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
             options = {"protocol_whitelist": "none"}
             if surplus(source) is Surplus.SAMPLES:
                 options["ignore_length"] = "1"
-            container = av.open(file, "r", container_options=options, metadata_errors="replace")
+            container = av.open(file, "r", container_options=options)
         except av.FFmpegError as error:
             cause = "not audio or video, or too damaged or incomplete to open"
             raise BadInput(source, cause) from error
@@ -75,10 +75,10 @@ def open_audio(source: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
         stack.enter_context(container)
         if not container.streams.audio:
             raise BadInput(source, "it has no audio stream")
-        known = [stream for stream in container.streams.audio if stream.codec_context]
+        known = [stream for stream in container.streams.audio if stream.cctx]
         if not known:
             raise BadInput(source, "FFmpeg has no decoder for its audio")
-        chosen = max(known, key=lambda s: (s.rate > 0, Disposition.default in s.disposition))
+        chosen = max(known, key=lambda s: (s.cctx.rate > 0, Disposition.default in s.disposition))
         for stream in container.streams:
             if stream is not chosen:
                 stream.discard = Discard.all

@@ -83,7 +83,7 @@ def faded_opus(samples: np.ndarray, rate: int) -> bytes:
     with av.open(buffer, "w", "ogg", options={"fflags": "+bitexact"}) as container:
         stream = container.add_stream("libopus", rate, {"compression_level": "5"})
         assert isinstance(stream, av.AudioStream)
-        stream.layout, stream.format, stream.bit_rate = "mono", "flt", 32_000
+        stream.cctx.layout, stream.cctx.format, stream.cctx.bit_rate = "mono", "flt", 32_000
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return buffer.getvalue()
 

@@ -94,7 +94,7 @@ def _sound(whole: Path) -> Path:
         audio = source.streams.audio[0]
         if not source.streams.video and source.format.name != "mpegts":
             return whole
-        sound = whole.with_name("sound.m4a" if audio.codec_context.name == "aac" else "sound.mka")
+        sound = whole.with_name("sound.m4a" if audio.cctx.name == "aac" else "sound.mka")
         try:
             with av.open(str(sound), "w") as target:
                 stream = target.add_stream_from_template(audio)

@@ -27,8 +27,8 @@ def write_m4a(recording: Recording, copy: Path, path: Path) -> None:
 def _remux(source: Path, path: Path) -> float:
     """Copy the packets one straight after another, and return how many seconds they hold."""
     with open_audio(source) as (container, stream):
-        rate = stream.codec_context.sample_rate
-        if stream.codec_context.name not in CODECS or not stream.time_base or not rate:
+        rate = stream.cctx.sample_rate
+        if stream.cctx.name not in CODECS or not stream.time_base or not rate:
             raise BadInput(source, "its audio does not go into an M4A file")
         options = {"fflags": "+bitexact", "strict": "experimental", "movie_timescale": str(rate)}
         with path.open("wb") as file, av.open(file, "w", "mp4", options=options) as output:
