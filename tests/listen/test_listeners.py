@@ -1,5 +1,7 @@
 """Real models on the demo sitting, as it is and with things done to it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -8,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 import onrecord
 from onrecord.audio.decode import decode
 from onrecord.data.sound import RATE
-from onrecord.listen.whisper.transcribe import _cut_loop
+from onrecord.listen.whisper import transcribe
 from onrecord.pipeline.building import SAMPLE
 
 RECORD = (SAMPLE / "record.txt").read_text("utf-8")
@@ -84,6 +86,23 @@ def test_whisper_listens_where_there_is_too_little_to_teach_from(
     assert np.median([ours.score for ours, _ in pairs]) > 0.8
 
 
+@pytest.mark.parametrize("looped", [False, True])
+def test_a_window_in_which_whisper_loses_its_way_is_heard_again(
+    samples, usual, tmp_path, monkeypatch, looped
+):
+    def derailing(*arguments, guesses=transcribe._guesses):
+        for window, guess in guesses(*arguments):
+            if window.last - window.first > 1100:
+                few = {"tokens": guess.tokens[:9], "attention": guess.attention[:10]}
+                guess = replace(guess, looped=looped, **few)
+            yield window, guess
+
+    monkeypatch.setattr(transcribe, "_guesses", derailing)
+    corpus = build(tmp_path, samples, model=TINY, second_look="none", speakers=False)
+    heard, expected = (" ".join(c.alignment("sitting").heard.folded) for c in (corpus, usual))
+    assert Levenshtein.normalized_distance(heard, expected) < 0.15
+
+
 def test_music_gives_no_clip_to_a_record_that_starts_with_thanks(tmp_path):
     time = np.arange(RATE // 2) / RATE
     notes = 220 * 2 ** (np.random.default_rng(0).integers(0, 12, 1200) / 12)
@@ -96,5 +115,5 @@ def test_music_gives_no_clip_to_a_record_that_starts_with_thanks(tmp_path):
 
 def test_a_loop_in_whispers_text_is_cut_and_plain_repetition_is_not():
     looping = [9, 8, *[1, 2, 3] * 9]
-    assert _cut_loop(looping) and looping == [9, 8, 1, 2, 3]
-    assert not _cut_loop([9, 8, *[1, 2, 3] * 3])
+    assert transcribe._cut_loop(looping) and looping == [9, 8, 1, 2, 3]
+    assert not transcribe._cut_loop([9, 8, *[1, 2, 3] * 3])

@@ -65,16 +65,22 @@ class Tape:
             start = max(first - margin, 0)
             last = total
             if start + size < total:
-                earliest = start + size - margin - slack
-                loudness = np.convolve(
-                    self.levels[earliest : earliest + slack], np.ones(7), "valid"
-                )
-                last = earliest + 3 + int(loudness.argmin())
+                last = self._quietest(start + size - margin - slack, slack)
             elif margin:
                 start = max(total - size, 0)  # real context is better than padding
             windows.append(Window(start, first, last))
             first = last
         return windows
+
+    def halves(self, window: Window) -> list[Window]:
+        """Part a window at the quietest place in its middle third."""
+        third = (window.last - window.first) // 3
+        seam = self._quietest(window.first + third, third)
+        return [Window(window.first, window.first, seam), Window(seam, seam, window.last)]
+
+    def _quietest(self, first: int, frames: int) -> int:
+        loudness = np.convolve(self.levels[first : first + frames], np.ones(7), "valid")
+        return first + 3 + int(loudness.argmin())
 
 
 def padded(samples: np.ndarray, length: int) -> np.ndarray:

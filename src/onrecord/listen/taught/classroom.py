@@ -20,7 +20,7 @@ from onrecord.listen.taught.head import BATCH, Example, Heads, new_heads, train
 from onrecord.listen.taught.runs import runs
 from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import Whisper
-from onrecord.listen.whisper.transcribe import transcribe, windows_of
+from onrecord.listen.whisper.transcribe import transcribe
 from onrecord.text import Language
 
 Find = Callable[[Heard], tuple[Match, Sequence[Script]]]
@@ -43,9 +43,9 @@ class Classroom:
     alphabet: tuple[str, ...] = ()
 
     def transcribe(self, number: int) -> Hearing:
+        """Once only: where Whisper loses its way, a fresh excerpt is the better use of time."""
         tape = self.excerpts[number].tape
-        heard = transcribe(self.model, tape, windows_of(tape), self.language, lambda seconds: None)
-        return Hearing(heard)
+        return Hearing(transcribe(self.model, tape, self.language, halvings=0))
 
     def align(self, hearings: Mapping[int, Hearing]) -> Found:
         evidence, planted = {}, 0

@@ -20,6 +20,8 @@ MOST_TOKENS = 16  # a second; more than anybody speaks
 LOOP = 24  # tokens that repeat themselves this long are a fault of the model's
 NO_SPEECH, UNSURE = 0.6, -1.0  # Whisper's own test of invented text: both must hold
 LONGEST_WORD = 100  # frames
+LONGEST_GAP = 150  # frames of speech without a word; more, and Whisper has skipped some
+HALVINGS = 2  # of a window in which Whisper loses its way
 MARKS = frozenset([*".,;:?!。，", "..."])
 
 
@@ -27,6 +29,7 @@ MARKS = frozenset([*".,;:?!。，", "..."])
 class Guess:
     tokens: list[int]
     attention: np.ndarray  # (tokens + 1, frames)
+    looped: bool
 
 
 load = whisper
@@ -40,32 +43,47 @@ def hear(
     progress: Callable[[float], None],
 ) -> Hearing:
     tape = Tape.of(source, HOP, level_floor)
-    return Hearing(transcribe(whisper(model), tape, windows_of(tape), language, progress))
-
-
-def windows_of(tape: Tape) -> list[Window]:
-    return tape.windows(FULL_WINDOW, slack=SLACK)
+    return Hearing(transcribe(whisper(model), tape, language, progress))
 
 
 @torch.inference_mode()
 def transcribe(
     model: Whisper,
     tape: Tape,
-    windows: Sequence[Window],
     language: Language,
-    progress: Callable[[float], None],
+    progress: Callable[[float], None] = lambda seconds: None,
+    halvings: int = HALVINGS,
 ) -> Heard:
-    words, starts, ends = [], [], []
+    """A window in which Whisper loops or skips speech is heard again, in halves."""
+    found: list[tuple[int, int, str]] = []
+    windows = tape.windows(FULL_WINDOW, slack=SLACK)
+    for left in range(halvings, -1, -1):
+        again: list[Window] = []
+        for window, guess in _guesses(model, tape, windows, language):
+            words, length = list(_timed_words(model, guess, language)), window.last - window.first
+            if left and length > 2 * LONGEST_GAP and (guess.looped or _skips(words, length)):
+                again += tape.halves(window)
+                continue
+            positions = tape.positions[window.first : window.last]
+            found += [(*_unbroken(positions[first:last]), word) for word, first, last in words]
+            progress(tape.share(window))
+        windows = again
+    found.sort(key=lambda word: word[0])
+    starts, ends = np.array([word[:2] for word in found], np.int64).reshape(-1, 2).T
+    return heard_from([word[2] for word in found], starts, ends, language)
+
+
+def _skips(words: list[tuple[str, int, int]], length: int) -> bool:
+    edges = [0, *(edge for _, first, last in words for edge in (first, last)), length]
+    return bool(np.diff(edges)[::2].max() > LONGEST_GAP)
+
+
+def _guesses(
+    model: Whisper, tape: Tape, windows: Sequence[Window], language: Language
+) -> Iterator[tuple[Window, Guess]]:
     for batch, encoded in model.encode(lambda w: tape.read(w.first, w.last), windows):
         lengths = [window.last - window.first for window in batch]
-        for window, guess in zip(batch, _guess(model, encoded, lengths, language), strict=True):
-            for word, first, last in _timed_words(model, guess, language):
-                start, end = _unbroken(tape.positions[window.first + first : window.first + last])
-                words.append(word)
-                starts.append(start)
-                ends.append(end)
-            progress(tape.share(window))
-    return heard_from(words, np.array(starts, np.int64), np.array(ends, np.int64), language)
+        yield from zip(batch, _guess(model, encoded, lengths, language), strict=True)
 
 
 def _guess(
@@ -83,7 +101,7 @@ def _guess(
 
     rows: list[list[int]] = [[] for _ in lengths]
     sureness = np.zeros(len(rows))
-    going = set(range(len(rows)))
+    going, ended = set(range(len(rows))), set()
     while True:
         scores = logits[:, -1, : model.end + 1]
         scores[:, banned] = -torch.inf
@@ -92,9 +110,11 @@ def _guess(
             if row not in going:
                 continue
             sureness[row] += score
-            if token != model.end:
+            if token == model.end:
+                ended.add(row)
+            else:
                 rows[row].append(token)
-            if token == model.end or _cut_loop(rows[row]) or len(rows[row]) >= limits[row]:
+            if row in ended or _cut_loop(rows[row]) or len(rows[row]) >= limits[row]:
                 going.remove(row)
         logits = model.decode(tokens[:, None], memory, past, attention)
         if not going:
@@ -103,7 +123,8 @@ def _guess(
     looked = torch.stack(attention, dim=1).cpu().numpy()
     for row, said in enumerate(rows):
         invented = silent[row] and sureness[row] / (len(said) + 1) < UNSURE
-        yield Guess([] if invented else said, looked[row, : len(said) + 1, : lengths[row]])
+        attended = looked[row, : len(said) + 1, : lengths[row]]
+        yield Guess([] if invented else said, attended, looped=row not in ended)
 
 
 def _cut_loop(tokens: list[int]) -> bool:
