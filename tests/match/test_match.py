@@ -101,6 +101,16 @@ def test_short_recording_pairs_with_its_own_transcript(cer):
     assert locate([A, B, C], [A, B, C], cer) == {0: 0, 1: 1, 2: 2}
 
 
+@pytest.mark.parametrize("copies", [3, 10, 20])
+def test_a_text_that_is_printed_and_said_many_times_over(copies):
+    written = sentences(60, 31)
+    spoken = [text for n, text in enumerate(written) if n % 10 != 9] + sentences(6, 32)
+    found = locate(written * copies, spoken * copies, 0.1)
+    right = sum(written[n % 60] == spoken[at % 60] for n, at in found.items())
+    assert right >= 0.8 * 54 * copies
+    assert right >= 0.98 * len(found)
+
+
 def test_one_speech_of_a_long_record():
     written = sentences(2000, 4)
     assert locate(written, written[800:804], 0.2) == {800 + n: n for n in range(4)}

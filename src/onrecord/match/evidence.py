@@ -16,6 +16,7 @@ FEWEST_IN_A_CLIP = 15  # when they are all that a short recording says
 DIFFERING = 0.4  # counts against a share, for each letter where both go on but differently
 PATCH = 6  # letters against it for each jump, for each doubling of the script over the recording
 GRAM = 12  # letters
+RAREST = 0.01  # of its grams show how many times a script is printed
 
 
 def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreement: float) -> bool:
@@ -54,8 +55,13 @@ def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreeme
 
 
 def _novelty(codes: np.ndarray) -> np.ndarray:
-    """Weigh each letter, so that a formula counts once however often the script repeats it."""
+    """Weigh each letter, so that a formula counts once however often the script repeats it.
+
+    In a script that is printed several times over, only what is repeated more is a formula.
+    """
     keys = np.sort(grams(codes, GRAM))
-    weights = np.ones(len(codes))
-    weights[positions(keys) + GRAM // 2] = 1 / occurrences(keys, keys)[1]
+    counts, weights = occurrences(keys, keys)[1], np.ones(len(codes))
+    if len(keys):
+        copies = np.quantile(counts, RAREST, method="lower")
+        weights[positions(keys) + GRAM // 2] = np.minimum(copies / counts, 1)
     return weights

@@ -20,6 +20,7 @@ SHORT_SEEDS = Seeding(gram=6, commonest=12, share=0.12, rivals=3, stretch=24)
 LAST_SEEDS = Seeding(gram=4, commonest=8, share=0.15, rivals=3, stretch=16)
 WORST_SCORE = -10  # a placement this poor can still be the best way between two neighbours
 MOST_WALKS = 8
+MOST_ROUNDS, GAIN = 30, 0.02  # the gain is a share of the heard letters
 USUAL_AGREEMENT = 0.8  # until the recording shows its own
 COVERAGE_GRAM = 12  # letters
 
@@ -37,8 +38,7 @@ def match(heard: Heard, scripts: Sequence[Script], *, preferred: Collection[str]
     search = _Search(said, written)
     phases = {"seeds": search.seed(LONG_SEEDS), "neighbours": search.walk()}
     for seeding in SHORT_SEEDS, LAST_SEEDS:
-        search.seed(seeding)
-        search.walk()
+        search.exhaust(seeding)
     fitting = [n for n in range(len(scripts)) if search.supports(n)]
     phases["leftovers"] = path = whole_sentences(search.keep(fitting), written)
     pairings = [_pairing(script, phases, said, written) for script in fitting]
@@ -70,6 +70,14 @@ class _Search:
             if not self._add(self._walker.walk(self.path)):
                 break
         return self.path
+
+    def exhaust(self, how: Seeding) -> None:
+        """Seed and walk while that gains much: a round finds few copies of a repeated text."""
+        for _ in range(MOST_ROUNDS):
+            before = self.path["same"].sum()
+            self.seed(how)
+            if self.walk()["same"].sum() - before < GAIN * len(self._said.letters.codes):
+                break
 
     def supports(self, script: int) -> bool:
         return belongs(self.path, script, self._said, self._written, self._agreement)
