@@ -1,8 +1,8 @@
 """Other tools, run by the benchmarks in an environment of their own. Prints a line of JSON.
 
-    python -m venv peers && peers/bin/pip install faster-whisper stable-ts easyaligner
+    python -m venv peers && peers/bin/pip install 'av<19' faster-whisper stable-ts easyaligner
 
-Each is timed after its model has loaded.
+They need the ffmpeg program. Each is timed after its model has loaded.
 """
 
 import json
