@@ -62,7 +62,8 @@ def test_eduskunta_has_twelve_columns_and_faded_opus(corpus, tmp_path, load_data
         assert (rate, samples.shape) == (16_000, (round(row["duration"] * 16_000),))
         assert abs(samples[:16]).max() < 0.02 < abs(samples).max()
         said = [word for word in clip.words if word.start]
-        assert row["start_time"] == pytest.approx(said[0].start - 0.01, abs=0.005)
+        assert row["start_time"] == pytest.approx(max(clip.start - 0.01, 0))
+        assert row["start_time"] + 0.01 < said[0].start < said[-1].end < row["end_time"] - 0.01
         assert row["cer"] == clip.cer <= 0.3
     text = (folder / "README.md").read_text("utf-8")
     assert f"| Green | {sum(clip.meta.get('party') == 'Green' for clip in clips)} |" in text
@@ -84,10 +85,8 @@ def test_parlaspeech_lines_slice_their_speech_and_their_audio(corpus, parlaspeec
         assert line["audio"] == f"{name}/{name}_{times}.flac"
         duration = soundfile.info(parlaspeech / "jsonl" / line["audio"]).duration
         assert duration == pytest.approx(line["audio_length"], abs=1e-3)
-        assert (line["words"][0]["time_s"], line["words"][-1]["time_e"]) == (
-            0,
-            line["audio_length"],
-        )
+        first, last = line["words"][0], line["words"][-1]
+        assert 0 < first["time_s"] < last["time_e"] < line["audio_length"]  # no word is clipped
         said = [word.text for word in clip.words if word.text and word.start]
         assert [line["text"][w["char_s"] : w["char_e"]] for w in line["words"]] == said
         info = line["speaker_info"]

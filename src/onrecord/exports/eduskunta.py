@@ -15,7 +15,7 @@ from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
 from onrecord.exports.parquet import LOADING
 from onrecord.exports.shards import Dataset
-from onrecord.exports.sound import faded_opus
+from onrecord.exports.sound import FADE, faded_opus
 from onrecord.exports.tables import csv_line
 
 COLUMNS = {
@@ -41,7 +41,7 @@ ABOUT = """\
 
 | Column | Meaning |
 | --- | --- |
-| audio | Opus, 16 kHz mono, faded in and out over 10 ms |
+| audio | Opus, 16 kHz mono, padded by 10 ms that fade in and out |
 | transcription | the official record's text |
 | asr | what the recogniser heard |
 | cer | the character error rate between the two |
@@ -54,7 +54,7 @@ ABOUT = """\
 
 
 def write(job: Job) -> None:
-    tally, found = Tally(job), clips(job, faded_opus)
+    tally, found = Tally(job), clips(job, faded_opus, padding=FADE)
     parties: Counter[str | None] = Counter()
     bands: Counter[int] = Counter()
     with (
