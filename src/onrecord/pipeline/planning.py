@@ -18,8 +18,8 @@ from onrecord.pipeline.wording import count, spell, spell_bytes
 from onrecord.settings import Settings, resolve
 
 # Rough seconds of audio a second for each core, with the default models.
-PACE = {"recognised": 150, "taught": 40, "ctc": 10, "whisper": 2}
-TEACHING_SECONDS = 600  # on one core
+PACE = {"recognised": 400, "taught": 80, "ctc": 17, "whisper": 6}
+TEACHING_SECONDS = 450  # on one core
 RECOGNISED_BYTES_A_SECOND = {".ctm": 80, ".json": 400}  # how long a recording without audio is
 
 
@@ -77,7 +77,7 @@ def plan(
     model = settings.listen.model or CTC_MODELS.get(code, "taught")
     kind = "whisper" if "whisper" in model.lower() else "taught" if model == "taught" else "ctc"
     work = sum(n / (PACE["recognised" if t.words else kind]) for t, n in new.items() if t.audio)
-    work += sum(n / PACE["recognised"] / 30 for take, n in new.items() if not take.audio)
+    work += sum(n / PACE["recognised"] / 15 for take, n in new.items() if not take.audio)
     if kind == "taught" and not built and any(not take.words for take in takes):
         work += TEACHING_SECONDS
     disk = sum(n * (room.BYTES_A_SECOND if take.audio else 600) for take, n in new.items())
