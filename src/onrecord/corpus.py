@@ -116,7 +116,7 @@ class Corpus:
 
     def export(self, format: str, path: str | os.PathLike[str], **options: Any) -> Any:
         """Write the corpus in another format. The options are those of `onrecord export`."""
-        from onrecord.exports import export
+        from onrecord.exports.running import export
 
         return export(self, format, Path(path), **options)
 

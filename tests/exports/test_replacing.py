@@ -9,7 +9,7 @@ import fakes
 import pytest
 
 from onrecord.errors import OnrecordError, UsageError
-from onrecord.exports import FORMATS
+from onrecord.exports.formats import FORMATS
 
 
 def contents(path):

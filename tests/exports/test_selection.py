@@ -8,7 +8,7 @@ import pytest
 
 from onrecord import Corpus, review
 from onrecord.cut import Filters
-from onrecord.exports import FORMATS
+from onrecord.exports.formats import FORMATS
 
 
 def test_a_correction_reaches_every_format(tmp_path):
