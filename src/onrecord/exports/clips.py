@@ -1,22 +1,17 @@
 """The clips of a training set, and the fields that go with each."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from onrecord.data.segment import Segment
-from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.job import Job
 from onrecord.exports.words import edges, located
 
 
-def clips(
-    job: Job, codec: sound.Codec = sound.flac, padding: float = 0.0
-) -> Iterator[tuple[Segment, bytes]]:
-    """`padding` widens each clip by so many seconds on either side."""
-    return job.stream(partial(_clips, codec, padding), sound.audible(job))
+def clips(job: Job) -> Iterator[tuple[Segment, bytes]]:
+    return job.stream(_clips, sound.audible(job))
 
 
 def in_recordings(job: Job, suffix: str) -> Iterator[Segment]:
@@ -67,18 +62,8 @@ def fields(job: Job, segment: Segment) -> dict[str, Any]:
     }
 
 
-def _clips(
-    codec: sound.Codec, padding: float, job: Job, recording: str
-) -> Iterator[tuple[Segment, bytes]]:
-    last = job.corpus.recordings[recording].length / RATE
-
-    def widened(segment: Segment) -> Segment:
-        start, end = edges(segment)
-        start, end = round(max(start - padding, 0.0), 7), round(min(end + padding, last), 7)
-        return replace(segment, start=start, end=end)
-
-    segments = job.labelled(recording)
-    return sound.encoded(job, recording, map(widened, segments) if padding else segments, codec)
+def _clips(job: Job, recording: str) -> Iterator[tuple[Segment, bytes]]:
+    return sound.encoded(job, recording, job.labelled(recording), sound.flac)
 
 
 def _in_recording(suffix: str, job: Job, recording: str) -> Iterator[Segment]:

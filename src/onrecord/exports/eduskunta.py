@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 from uuid import UUID, uuid5
@@ -10,13 +12,14 @@ from uuid import UUID, uuid5
 from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports.cards import Tally, share, table, write_card
-from onrecord.exports.clips import clips, duration
+from onrecord.exports.clips import duration
 from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
 from onrecord.exports.parquet import LOADING
 from onrecord.exports.shards import Dataset
-from onrecord.exports.sound import FADE, faded_opus
+from onrecord.exports.sound import FADE, audible, encoded, faded_opus
 from onrecord.exports.tables import csv_line
+from onrecord.exports.words import edges
 
 COLUMNS = {
     "audio": "audio",
@@ -54,7 +57,7 @@ ABOUT = """\
 
 
 def write(job: Job) -> None:
-    tally, found = Tally(job), clips(job, faded_opus, padding=FADE)
+    tally, found = Tally(job), job.stream(_clips, audible(job))
     parties: Counter[str | None] = Counter()
     bands: Counter[int] = Counter()
     with (
@@ -73,6 +76,17 @@ def write(job: Job) -> None:
                 bands[bisect_left(CER_BANDS, segment.cer)] += 1
     sections = ABOUT, *_parties(parties), *_error_rates(job, bands), LOADING
     write_card(tally, *sections, header=dataset.header())
+
+
+def _clips(job: Job, recording: str) -> Iterator[tuple[Segment, bytes]]:
+    last = job.corpus.recordings[recording].length / RATE
+
+    def padded(segment: Segment) -> Segment:
+        start, end = edges(segment)
+        start, end = round(max(start - FADE, 0.0), 7), round(min(end + FADE, last), 7)
+        return replace(segment, start=start, end=end)
+
+    return encoded(job, recording, map(padded, job.labelled(recording)), faded_opus)
 
 
 def _row(segment: Segment, audio: bytes) -> dict[str, Any]:
