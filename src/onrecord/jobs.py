@@ -24,7 +24,7 @@ def read(path: StrPath, *, speaker_pattern: str | None = None) -> "Transcript":
 
 
 def export(corpus: "Corpus | StrPath", format: str, path: StrPath, **options: Any) -> Path:
-    """Write a corpus in another format. See `exports.running.export` for the options."""
+    """Write a corpus in another format. The options are those of `onrecord export`."""
     return opened(corpus).export(format, path, **options)
 
 
