@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -25,6 +29,13 @@ def test_a_network_answers_in_order_as_its_module_does(module, runtime, tmp_path
         made = network("test", lambda: module, (20, 256))
     found = np.stack(list(made.run(inputs.__getitem__, range(11))))
     assert (np.linalg.norm(found - expected, axis=2) < 0.1 * np.linalg.norm(expected, axis=2)).all()
+
+
+def test_a_network_answers_so_on_a_processor_with_only_avx2():
+    test = f"{__file__}::test_a_network_answers_in_order_as_its_module_does[default]"
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    ran = subprocess.run([sys.executable, "-m", "pytest", test], env=environment, check=False)
+    assert ran.returncode == 0
 
 
 @pytest.mark.parametrize("bands", [80, 128])

@@ -5,6 +5,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ def compiled(
         "NUM_STREAMS": streams,
         "INFERENCE_NUM_THREADS": cores(),
         "ENABLE_CPU_PINNING": False,
+        **_arithmetic()[0],
     }
     model = core.compile_model(_converted(key, make, shape), "CPU", options)
     local = threading.local()
@@ -51,7 +53,8 @@ def compiled(
 
 def _converted(key: str, make: Callable[[], Any], shape: tuple[int, ...]) -> Path:
     """The module as an OpenVINO file in the user's cache, so that later runs need no PyTorch."""
-    identity = f"{key} {shape} {ov.__version__}".encode() + Path(__file__).read_bytes()
+    _, levels = _arithmetic()
+    identity = f"{key} {shape} {levels} {ov.__version__}".encode() + Path(__file__).read_bytes()
     folder = user_cache_path("onrecord") / hashlib.sha256(identity).hexdigest()[:24]
     if not folder.is_dir():
         import torch
@@ -62,12 +65,33 @@ def _converted(key: str, make: Callable[[], Any], shape: tuple[int, ...]) -> Pat
             model = ov.convert_model(traced, example_input=example, input=[[1, *shape]])
             for node in model.get_ordered_ops():
                 if node.get_type_name() == "MatMul":
-                    _quantize(node)
+                    _quantize(node, levels)
             ov.save_model(model, draft / "model.xml", compress_to_fp16=False)
     return folder / "model.xml"
 
 
-def _quantize(product: Any) -> None:
+@cache
+def _arithmetic() -> tuple[dict[str, str], int]:
+    """The options that this processor can run, and the largest integer weight that is safe on it.
+
+    Without VNNI, pairs of 8-bit products are added in 16 bits and saturate, unless weights have
+    7 bits. A trial tells, since oneDNN can be held to fewer instructions than OpenVINO reports.
+    """
+    ones = np.ones((SMALLEST_QUANTIZED,) * 2, np.float32)
+    frames = op.parameter(ones.shape, np.float32)
+    product = op.matmul(frames, op.constant(ones), False, True)
+    model = ov.Model([op.result(product)], [frames])
+    _quantize(product, 127)
+    options: dict[str, str] = {}
+    try:
+        trial = ov.compile_model(model, "CPU")
+    except RuntimeError:
+        options = {"INFERENCE_PRECISION_HINT": "f32"}
+        trial = ov.compile_model(model, "CPU", options)
+    return options, 127 if np.allclose(trial(ones)[0], len(ones), rtol=0.02) else 63
+
+
+def _quantize(product: Any, levels: int) -> None:
     """Make a linear layer 8-bit, with a scale for each output channel and for each frame.
 
     One scale for all frames, as static quantization has, is ruined by a few huge activations.
@@ -78,7 +102,7 @@ def _quantize(product: Any) -> None:
     weights = constant.get_data()
     if weights.ndim != 2 or min(weights.shape) < SMALLEST_QUANTIZED:
         return
-    step = np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1e-9) / 127
+    step = np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1e-9) / levels
     rounded = op.constant(np.round(weights / step).astype(np.int8))
     narrow_weights = op.multiply(op.convert(rounded, "f32"), op.constant(step))
 
