@@ -7,7 +7,7 @@ import argparse
 import time
 
 from onrecord.corpus import Corpus
-from onrecord.cut import UNITS
+from onrecord.settings import UNITS
 
 
 def measure(corpus, names):

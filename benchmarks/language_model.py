@@ -20,19 +20,20 @@ import numpy as np
 from common import BENCH, bench_set, build, table
 from rapidfuzz.distance import Levenshtein
 
-from onrecord import Corpus, ngram
-from onrecord.data.hearing import Frames
+from onrecord import Corpus
+from onrecord.data.recognition import Emissions
 from onrecord.data.script import SENTENCE, WRITTEN, Script
 from onrecord.data.sound import RATE
+from onrecord.listen import ngram
 from onrecord.listen.frames import greedy
-from onrecord.pipeline.store import FRAMES, HEARD, Store
+from onrecord.store.folder import FRAMES, HEARD, Store
 from onrecord.text import load_language
 
 BEAMS = 10, 100
 SITTING_WORDS = 50_000
 
 
-def stored_frames(corpus: Corpus) -> dict[str, Frames]:
+def stored_frames(corpus: Corpus) -> dict[str, Emissions]:
     """A recording's frames lie under the same key as the words first heard in it."""
     store = Store(corpus.path)
     keys = {store.load(HEARD, p.name).words: p.name for p in store.path(FRAMES, "").iterdir()}

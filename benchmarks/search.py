@@ -24,20 +24,20 @@ import httpx
 import lxml.html
 import numpy as np
 
-from onrecord import files
 from onrecord.concordance.columns import Column
 from onrecord.concordance.index import open_index, part_keys
 from onrecord.concordance.parts import SENTENCE, SEPARATOR, TOKEN, Part, read_part
 from onrecord.corpus import Corpus
 from onrecord.data import script
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment
-from onrecord.data.hearing import Heard
 from onrecord.data.passage import Pairing
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.recording import Recording
 from onrecord.data.sound import LEVEL_HOP, Sound
 from onrecord.data.transcript import Speech, Tag, Transcript
-from onrecord.pipeline.catalogue import FORMAT, Catalogue, RecordingEntry, TranscriptEntry
-from onrecord.pipeline.store import ALIGNMENTS, SCRIPTS, SOUNDS, TRANSCRIPTS, Store
+from onrecord.store.catalogue import FORMAT, Catalogue, RecordingEntry, TranscriptEntry
+from onrecord.store.folder import ALIGNMENTS, SCRIPTS, SOUNDS, TRANSCRIPTS, Store
+from onrecord.system import files
 
 SENTENCE_WORDS, SPEECH_SENTENCES, WORD_MS = 18, 10, 400
 SPEECH_WORDS = SENTENCE_WORDS * SPEECH_SENTENCES
@@ -83,7 +83,7 @@ def store_long_recording(store: Store, vocabulary: Vocabulary) -> RecordingEntry
         meta = describe(number)
         speeches.append(Speech(str(number), meta.pop("speaker"), text, meta, tags=tuple(tags)))
     placed, said = np.array(words, PLACED_WORD), tuple(word for word, *_ in drawn)
-    heard = Heard(said, said, placed["start"].copy(), placed["end"].copy())
+    heard = Hypothesis(said, said, placed["start"].copy(), placed["end"].copy())
     found = np.array(sentences, PLACED_SENTENCE)
     written = np.array([(*word[:3], 0) for word in words], script.WRITTEN)
     printed = np.array([sentence[2:] for sentence in sentences], script.SENTENCE)

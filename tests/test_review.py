@@ -6,9 +6,9 @@ import pytest
 from concordance.stored import stored
 
 from onrecord import review
-from onrecord.cut import UNITS, Filters
 from onrecord.data.recording import Repeat
 from onrecord.errors import BadInput, UsageError
+from onrecord.settings import UNITS, Filters
 
 LONG = "The harbour " + "must wait <0.3> " * 12 + "forever."
 PLAN = f"We open the sitting at ten this fine morning. {LONG} | They *agreed to it. | We close."

@@ -7,13 +7,12 @@ from onrecord.errors import BadInput, OnrecordError, UsageError
 
 if TYPE_CHECKING:
     from onrecord.corpus import Corpus
-    from onrecord.cut.filters import Filters
     from onrecord.fetchers import fetch
     from onrecord.jobs import annotate, export, read, report, search, serve
     from onrecord.pipeline.building import build, demo
     from onrecord.pipeline.planning import plan
     from onrecord.pipeline.pruning import prune
-    from onrecord.settings import Settings
+    from onrecord.settings import Filters, Settings
 
 __all__ = [
     "BadInput",
@@ -38,7 +37,7 @@ __all__ = [
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "Corpus": "corpus",
-    "Filters": "cut.filters",
+    "Filters": "settings",
     "Settings": "settings",
     "build": "pipeline.building",
     "demo": "pipeline.building",

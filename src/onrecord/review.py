@@ -14,10 +14,10 @@ from typing import Literal
 
 import msgspec
 
-from onrecord.cut.filters import Filters
 from onrecord.data.segment import Segment, Word, joined
 from onrecord.errors import BadInput, UsageError
-from onrecord.files import atomic
+from onrecord.settings import Filters
+from onrecord.system.files import atomic
 
 Ruling = Literal["right", "wrong", "corrected"]
 

@@ -2,19 +2,58 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
-from onrecord.cut import UNITS, Filters
 from onrecord.errors import UsageError
-from onrecord.listen.settings import ListenSettings
 
 RECIPES = Path(__file__).with_name("recipes")
 SECTIONS = ("listen", "filters")
+UNITS = ("sentence", "turn", "phrase", "chunk", "verbatim", "stretch")
+
+
+@dataclass(frozen=True, slots=True)
+class ListenSettings:
+    model: str | None = None  # a CTC or Whisper model, "taught", or a corpus that was taught
+    encoder: str | None = None  # the Whisper model that a taught listener is built on
+    second_look: str | None = None  # the Whisper model that checks doubtful clips, or "none"
+    word_scores: Literal["calibrated", "whisper"] = "calibrated"
+    level_floor: float | None = None  # dB RMS; None follows the recording's own level
+    ngram: bool | str = False  # decode with a 3-gram model: the transcripts' own, or an ARPA file
+    alpha: float = 0.5
+    beta: float = 1.5
+    beam: int = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    """Limits on a clip; None sets no limit. Durations are seconds, from edge to edge."""
+
+    min_score: float = 0.65
+    max_cer: float | None = None
+    cer_over: Literal["reference", "longer"] = "reference"  # what the edits are divided by
+    max_speech_cer: float | None = None
+    min_word_probability: float | None = None  # of the median word
+    max_seconds_per_character: float | None = None
+    min_duration: float | None = None
+    max_duration: float = 30.0  # of every unit but the turn
+    max_turn_duration: float | None = None
+    padding: float | None = None  # around the words; None snaps the edges into the pauses
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if isinstance(value, int | float) and not value >= 0:
+                raise UsageError(f"{name} must be 0 or more, not {value}")
+            if name in ("min_score", "min_word_probability") and (value or 0) > 1:
+                raise UsageError(f"{name} is a probability from 0 to 1, not {value}")
+            if name in ("max_duration", "max_turn_duration") and value == 0:
+                raise UsageError(f"{name} must be more than 0")
+        if self.cer_over not in ("reference", "longer"):
+            raise UsageError(f"cer_over must be 'reference' or 'longer', not {self.cer_over!r}")
 
 
 @dataclass(frozen=True, slots=True)

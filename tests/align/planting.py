@@ -6,11 +6,11 @@ import string
 import fakes
 import numpy as np
 
-from onrecord.align import calibrate, examine, judge
-from onrecord.data.hearing import BLANK, Hearing
+from onrecord.data.recognition import BLANK, Recognition
 from onrecord.data.transcript import Speech, Transcript
 from onrecord.listen.frames import collect, greedy
 from onrecord.match import match
+from onrecord.score import calibrate, examine, judge
 from onrecord.text import load_language, script
 
 ENGLISH = load_language("en")
@@ -56,7 +56,7 @@ def hear(said, *, blanks=2, slips=0.0, alphabet=ALPHABET):
     logits[slipped, rng.integers(2, len(alphabet), len(slipped))] += 15
     probabilities = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
     frames = collect(alphabet, [probabilities], np.array(positions), HOP)
-    return Hearing(greedy(frames, ENGLISH), frames), spans
+    return Recognition(greedy(frames, ENGLISH), frames), spans
 
 
 def align(hearing, *speeches):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from onrecord.align import viterbi
 from onrecord.data.alignment import Verdict
-from onrecord.data.hearing import Hearing
+from onrecord.data.recognition import Recognition
 from onrecord.data.sound import RATE
 
 A, B, C = (sentences(4, seed) for seed in (1, 2, 3))
@@ -21,7 +21,7 @@ def spans_of(rows):
 @pytest.mark.parametrize("frames", [True, False])
 def test_planted_times_come_back(frames):
     hearing, spans = hear(A)
-    found = align(hearing if frames else Hearing(hearing.heard), A)
+    found = align(hearing if frames else Recognition(hearing.heard), A)
     assert spans_of(found.words) == spans
     assert texts(found, A) == A.replace(".", "").split()
     assert not len(found.extras)
@@ -102,13 +102,13 @@ def test_a_label_of_two_letters_spells_them_both():
     record = f"{A} The harbour qx is open. {C}"
     hearing, _ = hear(record.replace("qx", "ø"), alphabet=(*ALPHABET, "ø"))
     frames = replace(hearing.frames, alphabet=(*ALPHABET, "qx"))
-    assert align(Hearing(hearing.heard, frames), record).words["score"][42] > 0.9
+    assert align(Recognition(hearing.heard, frames), record).words["score"][42] > 0.9
 
 
 def test_a_false_start_stays_outside_its_sentence():
     second = sentence(7)
     hearing, spans = hear(f"{A} {' '.join(second.split()[:2])} {second}")
-    found = align(Hearing(hearing.heard), f"{A} {second}")
+    found = align(Recognition(hearing.heard), f"{A} {second}")
     assert spans_of(found.extras) == spans[40:42]
 
 
@@ -125,7 +125,7 @@ def test_timed_things_lie_in_order_and_never_overlap(changes, blanks, slips, fra
     for at, instead in changes[:12]:
         said[at] = instead
     hearing, _ = hear(" ".join(said), blanks=blanks, slips=slips)
-    found = align(hearing if frames else Hearing(hearing.heard), record)
+    found = align(hearing if frames else Recognition(hearing.heard), record)
     assert spans_of(found.words) == sorted(spans_of(found.words))
     edges = np.ravel(sorted(spans_of(found.words) + spans_of(found.extras)))
     assert (np.diff(edges) >= 0).all() and (edges[1::2] > edges[::2]).all()

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from align.planting import ENGLISH, align, hear, sentence, sentence_scores, sentences
 
-from onrecord.align.odds import fit
-from onrecord.cut import Filters
 from onrecord.data.alignment import Verdict
-from onrecord.data.hearing import Hearing
+from onrecord.data.recognition import Recognition
+from onrecord.score.odds import fit
+from onrecord.settings import Filters
 
 KEPT = Filters().min_score
 BEFORE, AFTER = sentences(15, 1), sentences(15, 2)
@@ -14,7 +14,7 @@ BEFORE, AFTER = sentences(15, 1), sentences(15, 2)
 def judged(written, said, *, frames=True):
     """The middle sentence's score and verdicts; the sentences around it must survive."""
     hearing, _ = hear(f"{BEFORE} {said} {AFTER}", slips=0.03 * frames)
-    found = align(hearing if frames else Hearing(hearing.heard), f"{BEFORE} {written} {AFTER}")
+    found = align(hearing if frames else Recognition(hearing.heard), f"{BEFORE} {written} {AFTER}")
     scores = sentence_scores(found)
     assert np.mean([score > KEPT for score in scores[:15] + scores[16:]]) > 0.9
     return scores[15], found.words["verdict"][found.words["sentence"] == 15].tolist()

@@ -6,12 +6,12 @@ import numpy as np
 import soundfile
 from cut.planted import plant
 
-from onrecord import files
 from onrecord.corpus import Corpus
 from onrecord.data.passage import Pairing
 from onrecord.data.sound import LEVEL_HOP, RATE, Sound
-from onrecord.pipeline.catalogue import FORMAT, Catalogue, RecordingEntry, TranscriptEntry
-from onrecord.pipeline.store import ALIGNMENTS, SCRIPTS, SOUNDS, TRANSCRIPTS, Store
+from onrecord.store.catalogue import FORMAT, Catalogue, RecordingEntry, TranscriptEntry
+from onrecord.store.folder import ALIGNMENTS, SCRIPTS, SOUNDS, TRANSCRIPTS, Store
+from onrecord.system import files
 from onrecord.text import load_language, script
 
 

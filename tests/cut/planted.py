@@ -9,13 +9,14 @@ import re
 
 import numpy as np
 
-from onrecord.cut import Filters, cut
+from onrecord.cut import cut
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment, Verdict
-from onrecord.data.hearing import Heard
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.recording import Recording
 from onrecord.data.script import SENTENCE, WRITTEN, Script
 from onrecord.data.sound import RATE
 from onrecord.data.transcript import Speech, Transcript
+from onrecord.settings import Filters
 
 WORD, BETWEEN = round(0.3 * RATE), RATE // 2
 TOKEN = r"([~*+]?)(.*?)(?:@(0\.\d+))?(\.?)"
@@ -66,7 +67,7 @@ def plant(plan, name="monday"):
         tuple(spoken),
         tuple(spoken),
         np.array(extras, EXTRA),
-        Heard(said, said, starts, ends),
+        Hypothesis(said, said, starts, ends),
     )
     transcript = Transcript("record", tuple(speeches), {"date": "2024-01-01", "people": ["x"]})
     return Recording(name, f"{name}.wav", now + RATE), alignment, {"record": transcript}

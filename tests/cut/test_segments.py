@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from cut.planted import plant, script_of, segments
 
-from onrecord.cut import Filters, cut, unfound
+from onrecord.cut import cut, unfound
 from onrecord.data.recording import Repeat
 from onrecord.data.sound import RATE
 from onrecord.data.voices import NameCheck, Turn, Voices
 from onrecord.errors import UsageError
+from onrecord.settings import Filters
 
 
 def texts(found):

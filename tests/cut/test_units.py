@@ -7,11 +7,12 @@ from cut.planted import plant, segments
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onrecord.cut import UNITS, Filters, cut
+from onrecord.cut import cut
 from onrecord.cut.reasons import REASONS
 from onrecord.cut.units import CUTTERS
 from onrecord.data.sound import LEVEL_HOP, RATE, Sound
 from onrecord.data.voices import Turn, Voices
+from onrecord.settings import UNITS, Filters
 
 CLAUSE = "one two three four five six seven eight"  # 2.4 s
 

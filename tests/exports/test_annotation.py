@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from onrecord.exports.names import cell, file_name, one_line
 from onrecord.exports.textgrid import grid
 from onrecord.exports.tiers import apart
+from onrecord.system.escaping import cell, file_name, one_line
 
 FIRST = file_name("first sitting")
 HEBREW = 'NATO ביקשה מח"כ לוי\u200f 25 תשובות בנושא התקציב.'

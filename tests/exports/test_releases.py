@@ -18,10 +18,10 @@ from onrecord.audio.decode import decode
 from onrecord.data.recording import Recording
 from onrecord.data.transcript import Note, Speech
 from onrecord.exports.knesset.stream import write_m4a
-from onrecord.exports.names import file_name
 from onrecord.exports.parlaspeech.alignments import _Commented
 from onrecord.exports.parlaspeech.cyrillic import to_cyrillic
 from onrecord.settings import load_recipe
+from onrecord.system.escaping import file_name
 
 FIRST = file_name("first sitting")
 

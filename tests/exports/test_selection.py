@@ -7,8 +7,8 @@ import fakes
 import pytest
 
 from onrecord import Corpus, review
-from onrecord.cut import Filters
 from onrecord.exports.formats import FORMATS
+from onrecord.settings import Filters
 
 
 def test_a_correction_reaches_every_format(tmp_path):

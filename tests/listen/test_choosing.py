@@ -5,7 +5,7 @@ import pytest
 from onrecord.data.transcript import Speech, Transcript
 from onrecord.errors import UsageError
 from onrecord.listen import Listener, choose, missing_letters
-from onrecord.listen.settings import ListenSettings
+from onrecord.settings import ListenSettings
 from onrecord.text import load_language, script
 
 

@@ -6,7 +6,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.data.sound import RATE, Sound, Source
+from onrecord.data.sound import RATE, Audio, Sound
 from onrecord.listen.frames import collect, greedy
 from onrecord.listen.tape import Tape
 from onrecord.text import load_language
@@ -39,7 +39,7 @@ def test_silence_is_spliced_out_and_positions_stay_true(tmp_path):
     soundfile.write(tmp_path / "a.flac", samples, RATE)
     speech = np.array([[0, RATE], [3 * RATE, 4 * RATE]])
     sound = Sound(len(samples), speech, np.full(400, -20, np.int8))
-    tape = Tape.of(Source(tmp_path / "a.flac", sound, "a"), HOP, None)
+    tape = Tape.of(Audio(tmp_path / "a.flac", sound, "a"), HOP, None)
     assert tape.positions[49:51].tolist() == [RATE - HOP, 3 * RATE]
     expected = np.concatenate([samples[RATE - HOP : RATE], samples[3 * RATE : 3 * RATE + HOP]])
     assert np.array_equal(tape.read(49, 51) * 32768, expected)

@@ -11,7 +11,9 @@ import pytest
 import soundfile
 
 import onrecord
-from onrecord.listen.taught import classroom, lesson, teach
+from onrecord.listen.taught import lesson
+from onrecord.teach import classroom
+from onrecord.teach import self_training as teach
 
 pytestmark = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
 

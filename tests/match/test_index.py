@@ -1,8 +1,8 @@
 import pytest
 from match.archives import record, say, sentences
 
-from onrecord import files
 from onrecord.match import Index, build_index, candidates, index
+from onrecord.system import files
 
 FORMULA = ["I declare the sitting open and ask honourable members to take their seats."]
 TEXTS = {f"day{n:02}": FORMULA + sentences(300, 100 + n) for n in range(20)}

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.data.hearing import Frames
+from onrecord.data.recognition import Emissions
 from onrecord.errors import UsageError
-from onrecord.ngram import decode, decoding, read_arpa, train
+from onrecord.listen.ngram import decode, decoding, read_arpa, train
 
 LETTERS = ("", " ", *"abcdefghijklmnopqrstuvwxyz")
 HOP = 320
@@ -22,7 +22,7 @@ def frames(steps, alphabet=LETTERS):
     labels = np.argsort(-probabilities, axis=1)[:, :4]
     scores = np.log(np.take_along_axis(probabilities, labels, 1)).astype(np.float16)
     starts = np.arange(len(steps)) * HOP
-    return Frames(alphabet, labels.astype(np.uint16), scores, starts, starts + HOP)
+    return Emissions(alphabet, labels.astype(np.uint16), scores, starts, starts + HOP)
 
 
 @pytest.fixture(scope="module")

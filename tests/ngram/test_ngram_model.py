@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord import files
 from onrecord.errors import BadInput
-from onrecord.ngram import NGram, read_arpa, train, training, write_arpa
-from onrecord.ngram.model import START, step
+from onrecord.listen.ngram import NGram, read_arpa, train, training, write_arpa
+from onrecord.listen.ngram.model import START, step
+from onrecord.system import files
 
 FOUR = "The bill is passed. The bill is late. Thank you. The house is adjourned at 5."
 SENTENCES = st.lists(st.lists(st.sampled_from(["ab", "cd", "ef", "gh"]), min_size=1), max_size=12)

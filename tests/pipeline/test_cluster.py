@@ -8,7 +8,7 @@ import fakes
 import pytest
 
 import onrecord
-from onrecord.pipeline.workers import Crashed, start_workers
+from onrecord.system.workers import Crashed, start_workers
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")

@@ -12,9 +12,10 @@ import pytest
 import soundfile
 
 import onrecord
-from onrecord import files, match
+from onrecord import match
 from onrecord.pipeline import room
-from onrecord.pipeline.store import Store
+from onrecord.store.folder import Store
+from onrecord.system import files
 
 
 def clips(path):

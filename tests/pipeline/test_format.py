@@ -10,7 +10,7 @@ import pytest
 import soundfile
 
 import onrecord
-from onrecord.pipeline.catalogue import FORMAT
+from onrecord.store.catalogue import FORMAT
 
 STORED = Path(__file__).with_name("stored")
 READ_FROM = ("transcripts", "scripts", "sounds", "alignments", "voices")

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import onrecord
 from onrecord.pipeline.inputs import Take, survey
-from onrecord.pipeline.ledger import File
 from onrecord.pipeline.names import give_names
+from onrecord.store.ledger import File
 
 
 def names(register, *paths, digest=None):

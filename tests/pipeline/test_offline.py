@@ -3,10 +3,10 @@ import string
 import subprocess
 import sys
 
-from onrecord import files
-from onrecord.data.hearing import Frames
+from onrecord.data.recognition import Emissions
 from onrecord.pipeline.building import SAMPLE
-from onrecord.pipeline.store import FRAMES
+from onrecord.store.folder import FRAMES
+from onrecord.system import files
 
 
 def test_a_model_in_a_folder_needs_no_network(tmp_path, monkeypatch):
@@ -37,4 +37,4 @@ def test_a_model_in_a_folder_needs_no_network(tmp_path, monkeypatch):
     )
     assert ended.stderr.endswith("no transcript fits this recording\n")
     (frames,) = (tmp_path / "corpus" / FRAMES.folder).iterdir()
-    assert len(files.load(frames, Frames).labels) > 1000
+    assert len(files.load(frames, Emissions).labels) > 1000

@@ -5,7 +5,7 @@ import fakes
 import pytest
 
 import onrecord
-from onrecord.pipeline.ledger import Ledger
+from onrecord.store.ledger import Ledger
 
 
 def clips(corpus, recording=None):

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from onrecord.errors import BadInput
-from onrecord.machine import gpus
-from onrecord.pipeline.workers import Crashed, start_workers
+from onrecord.system.machine import gpus
+from onrecord.system.workers import Crashed, start_workers
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def test_a_native_crash_fails_one_call(pool):
 
 
 def test_a_hang_in_native_code_fails_one_call(pool):
-    hang = "import re, onrecord.pipeline.worker as w; w.watch(0.1); re.match('(a*)*b', 'a' * 99)"
+    hang = "import re, onrecord.system.worker as w; w.watch(0.1); re.match('(a*)*b', 'a' * 99)"
     with pytest.raises(Crashed):
         pool.call(exec, hang)
     assert pool.call(abs, -1) == 1
@@ -56,7 +56,7 @@ def test_models_have_one_process_for_each_gpu(monkeypatch):
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from onrecord.pipeline.workers import start_workers\n"
+        "from onrecord.system.workers import start_workers\n"
         "with start_workers(1) as pool:\n"
         "    print(pool.call(abs, -7))\n"
     )

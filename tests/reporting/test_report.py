@@ -8,11 +8,12 @@ import pytest
 from cut.planted import plant, script_of
 from rich.console import Console
 
-from onrecord.cut import UNITS, Filters, cut
+from onrecord.cut import cut
 from onrecord.data.passage import Pairing
 from onrecord.data.recording import Repeat
 from onrecord.data.voices import NameCheck, Voices
 from onrecord.reporting import report, show
+from onrecord.settings import UNITS, Filters
 
 PLAN = (
     "I agree. I *disagree now. ~Never ~said ~here. +order +order <1> | "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment
-from onrecord.data.hearing import Heard
+from onrecord.data.recognition import Hypothesis
 from onrecord.speakers import Voiceprints
 from onrecord.speakers.prints import CEPSTRA, HOP
 
@@ -79,7 +79,7 @@ def sitting(says, day="monday", room=0):
         (),
         (),
         np.array(extras, EXTRA),
-        Heard((), (), *np.array(heard, np.int64).reshape(-1, 2).T),
+        Hypothesis((), (), *np.array(heard, np.int64).reshape(-1, 2).T),
     )
     prints = Voiceprints(
         np.concatenate([[], *times]).astype(np.int32),

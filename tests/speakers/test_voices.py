@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from speakers.sittings import Say, rounds, seeded, sitting
 
-from onrecord import files
 from onrecord.audio.clips import read_samples
 from onrecord.audio.decode import decode
 from onrecord.data.alignment import EXTRA
 from onrecord.data.voices import NameCheck, Voices
 from onrecord.speakers import VoiceModel, attribute, learn_voices, voiceprints
 from onrecord.speakers import model as model_module
+from onrecord.system import files
 
 MEMBERS = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from onrecord.data.alignment import PLACED_SENTENCE
-from onrecord.data.hearing import Heard
 from onrecord.data.passage import Match
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.script import Script
 from onrecord.data.sound import RATE
 
@@ -33,7 +33,7 @@ class Chain:
     forms: tuple[tuple[str, ...], ...]
 
 
-def chain(match: Match, heard: Heard, scripts: Sequence[Script]) -> Chain:
+def chain(match: Match, heard: Hypothesis, scripts: Sequence[Script]) -> Chain:
     by_name = {script.name: script for script in scripts}
     names = tuple(dict.fromkeys(passage.transcript for passage in match.passages))
     form_numbers: dict[tuple[str, ...], int] = {}
@@ -68,7 +68,7 @@ def chain(match: Match, heard: Heard, scripts: Sequence[Script]) -> Chain:
 
 
 def _bounds(
-    count: int, anchored: np.ndarray, anchors: np.ndarray, heard: Heard
+    count: int, anchored: np.ndarray, anchors: np.ndarray, heard: Hypothesis
 ) -> tuple[np.ndarray, np.ndarray]:
     words = np.arange(count)
     before = np.searchsorted(anchored, words) - REACH

@@ -9,6 +9,7 @@ from numba import njit
 
 from onrecord.align.edge_sounds import lag, means, whitening
 from onrecord.align.edge_spectra import change
+from onrecord.data.interval import in_order
 
 ROUNDS = 5
 PARTS = 3  # of a letter, a frame or more each
@@ -73,9 +74,7 @@ def _room(
     """One possible frame for entering each state, and the frames that each state may take."""
     least = (~silent).astype(int)
     least[[0, -1]] = 1
-    needed = np.cumsum(least) - least
-    slack = np.maximum.accumulate(evenly.round().astype(int) - needed)
-    entries = slack.clip(0, length - least.sum()) + needed
+    entries = in_order(evenly.round().astype(int), np.append(0, least[:-1]), length - 1)
     lows = np.minimum(homes[:, 0] - STRAY, entries).clip(0).astype(int)
     highs = np.maximum(homes[:, 1] + STRAY, np.append(entries[1:], length)).clip(0, length)
     lows = np.minimum.accumulate(lows[::-1])[::-1].copy()

@@ -14,6 +14,7 @@ import numpy as np
 from onrecord.align.edge_sounds import lag, sounds, whitening
 from onrecord.align.edge_spectra import HOP, cepstra, change
 from onrecord.align.edge_walk import walk
+from onrecord.data.interval import in_order
 from onrecord.data.sound import Sound
 
 BLOCK = 1000  # words learned from together
@@ -58,7 +59,9 @@ def refine(
         # Both sides of a gap come from one block, so that they agree.
         taken = slice(2 * (first - low) - bool(first), 2 * (last - low) - (last < count))
         refined.append((found.ravel()[taken] * HOP).round().astype(np.int64))
-    return _in_order(np.concatenate(refined), sound.length)
+    least = np.tile([0, min(HOP, sound.length // count)], count)
+    ordered = in_order(np.concatenate(refined), least, sound.length, both_ways=True)
+    return ordered[0::2], ordered[1::2]
 
 
 def _spelling(letters: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -145,13 +148,3 @@ class _Judge:
         )
         chances = np.exp(merit - merit.max(axis=1, keepdims=True))
         return np.average(places, axis=1, weights=chances)
-
-
-def _in_order(edges: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
-    """Move edges that crossed, as little as leaves every word some time."""
-    least = min(HOP, 2 * length // len(edges))
-    needed = (np.arange(len(edges)) + 1) // 2 * least  # by the words before each edge
-    slack = edges - needed
-    rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) // 2
-    ordered = rising.clip(0, length - needed[-1]) + needed
-    return ordered[0::2], ordered[1::2]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from onrecord.data.hearing import BLANK, SPACE, Frames, Heard
+from onrecord.data.recognition import BLANK, SPACE, Emissions, Hypothesis
 
 
-def frames_of(heard: Heard) -> Frames:
+def frames_of(heard: Hypothesis) -> Emissions:
     """A sure frame and a blank one for each letter. Aligning to these finds the edit distance."""
     text = "".join(f"{word} " for word in heard.folded)
     points = np.frombuffer(text.encode("utf-32-le"), np.uint32)
@@ -25,4 +25,4 @@ def frames_of(heard: Heard) -> Frames:
     ends = np.repeat(time(place + 1), 2)
     starts = ends.copy()
     starts[::2] = time(place)
-    return Frames(("", " ", *letters), labels, np.zeros(labels.shape, np.float16), starts, ends)
+    return Emissions(("", " ", *letters), labels, np.zeros(labels.shape, np.float16), starts, ends)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onrecord.data.hearing import BLANK, SPACE
+from onrecord.data.recognition import BLANK, SPACE
 
 OPENS, CLOSES = 1, 2  # flags on the first and the last state of a spelling
 

@@ -6,18 +6,19 @@ import numpy as np
 
 from onrecord.align.chain import Chain
 from onrecord.align.edges import refine
-from onrecord.align.features import strays
-from onrecord.align.placement import Placement
+from onrecord.align.forced import Placement
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment
-from onrecord.data.hearing import Frames, Heard, Hearing
-from onrecord.data.sound import RATE, Source
+from onrecord.data.interval import in_order
+from onrecord.data.recognition import Emissions, Hypothesis, Recognition
+from onrecord.data.sound import RATE, Audio
+from onrecord.score.features import strays
 from onrecord.text import Language
 
 LETTER = np.dtype([("word", "i4"), ("letter", "u4")])
 FAINT = 4.0  # the cost, in nats, at which a stray word is as likely speech as noise
 
 
-def unmatched(heard: Heard) -> Alignment:
+def unmatched(heard: Hypothesis) -> Alignment:
     extras = np.zeros(len(heard.words), EXTRA)
     extras["start"], extras["end"] = heard.starts, heard.ends
     sentences, words = np.zeros(0, PLACED_SENTENCE), np.zeros(0, PLACED_WORD)
@@ -25,12 +26,12 @@ def unmatched(heard: Heard) -> Alignment:
 
 
 def timed(
-    hearing: Hearing,
-    frames: Frames,
+    hearing: Recognition,
+    frames: Emissions,
     line: Chain,
     placed: Placement,
     language: Language,
-    source: Source | None,
+    source: Audio | None,
 ) -> tuple[Alignment, np.ndarray]:
     """The sentences that were found; and the start and end of every word of the chain, or -1."""
     loose = strays(frames, placed, language)
@@ -75,7 +76,7 @@ def _as_spoken(form: tuple[str, ...], reading: str, language: Language) -> str:
     return form[0] if printed else reading
 
 
-def _letters(frames: Frames, placed: Placement, firsts: np.ndarray) -> np.ndarray:
+def _letters(frames: Emissions, placed: Placement, firsts: np.ndarray) -> np.ndarray:
     """The letters of everything timed, which starts at the frames `firsts`."""
     at = np.flatnonzero(placed.spikes | (placed.strays >= 0))
     labels = np.where(placed.spikes, placed.forced, frames.labels[:, 0])[at]
@@ -88,8 +89,6 @@ def _letters(frames: Frames, placed: Placement, firsts: np.ndarray) -> np.ndarra
 
 def _apart(starts: np.ndarray, ends: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
     """Give a millisecond to words that fell between the letters of another."""
-    edges = np.column_stack([starts, ends]).ravel()
-    least = (np.arange(len(edges)) + 1) // 2 * (RATE // 1000)
-    edges = np.maximum.accumulate(edges - least)
-    edges = np.minimum(edges, np.maximum(limit - least[-1:], 0)) + least
+    least = np.tile([0, RATE // 1000], len(starts))
+    edges = in_order(np.column_stack([starts, ends]).ravel(), least, limit)
     return edges[::2].copy(), edges[1::2].copy()

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from onrecord.align.spelling import CLOSES, OPENS, States
-from onrecord.data.hearing import BLANK, SPACE, Frames
+from onrecord.data.recognition import BLANK, SPACE, Emissions
 from onrecord.data.sound import RATE
 
 UNLISTED = 12.0  # the least cost of a label that is not among a frame's best few
@@ -29,7 +29,7 @@ class Path:
     states: np.ndarray  # its state in `States`, or -1 between words
 
 
-def best_path(frames: Frames, words: np.ndarray, spelled: States) -> Path:
+def best_path(frames: Emissions, words: np.ndarray, spelled: States) -> Path:
     total = len(frames.starts)
     opens = np.minimum(np.searchsorted(frames.ends, words["earliest"]), total - 1)
     closes = np.maximum(np.searchsorted(frames.starts, words["latest"], "right"), opens + 1)

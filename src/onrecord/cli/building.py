@@ -107,7 +107,7 @@ def prune(
     ] = False,
 ) -> None:
     """Delete the stored work that the last build did not use."""
-    from onrecord.pipeline.wording import spell_bytes
+    from onrecord.system.wording import spell_bytes
 
     print(f"Freed {spell_bytes(onrecord.prune(corpus, caches=caches))}.")
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from onrecord.cut import UNITS, Filters
+from onrecord.settings import UNITS, Filters
 
 if TYPE_CHECKING:
     from onrecord.corpus import Corpus

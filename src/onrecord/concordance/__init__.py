@@ -9,13 +9,13 @@ from onrecord.concordance.query import QueryError
 
 if TYPE_CHECKING:
     from onrecord.concordance.hits import Hits
-    from onrecord.corpus import Corpus
+    from onrecord.store.reader import StoredCorpus
 
 __all__ = ["Annotations", "QueryError", "annotate", "search", "write_clips", "write_hits"]
 
 
 def search(
-    corpus: "Corpus",
+    corpus: "StoredCorpus",
     query: str,
     *,
     kept: bool | None = None,

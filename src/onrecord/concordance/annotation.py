@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from onrecord import files
 from onrecord.concordance.taggers import load_tagger
 from onrecord.data.transcript import Speech, Tag
+from onrecord.system import files
 
 if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
+    from onrecord.store.reader import StoredCorpus
 
 Progress = Callable[[int, int], None]  # done, total
 Tagged = dict[str, tuple[Tag, ...]]  # by the digest of a speech's text
@@ -26,7 +26,7 @@ _SIMPLEMMA_CODES = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "no": "nb"}
 class Annotations:
     """The record's own tags, else those stored by `annotate`, else simplemma's lemmas."""
 
-    def __init__(self, corpus: "Corpus") -> None:
+    def __init__(self, corpus: "StoredCorpus") -> None:
         self._folder = corpus.path / "tags"
         self._language = corpus.language
         self._stored = lru_cache(4)(self.stored)
@@ -60,7 +60,9 @@ class Annotations:
         return self._folder / files.digest(transcript)
 
 
-def annotate(corpus: "Corpus", *, tagger: str = "stanza", progress: Progress | None = None) -> int:
+def annotate(
+    corpus: "StoredCorpus", *, tagger: str = "stanza", progress: Progress | None = None
+) -> int:
     """Tag the speeches that were found in a recording and have no tags yet, and count them."""
     tag = load_tagger(tagger, corpus.language)
     found: dict[str, set[int]] = {}

@@ -10,11 +10,11 @@ from typing import IO, TYPE_CHECKING, Any
 
 from onrecord.data.sound import RATE
 from onrecord.errors import UsageError
-from onrecord.files import atomic
+from onrecord.system.files import atomic
 
 if TYPE_CHECKING:
     from onrecord.concordance.lines import Hit
-    from onrecord.corpus import Corpus
+    from onrecord.store.reader import StoredCorpus
 
 COLUMNS = ("recording", "start", "end", "speaker", "left", "text", "right", "kept", "score")
 _SIDE = 45  # characters of context in a line of text
@@ -30,7 +30,7 @@ def write_hits(hits: Iterable["Hit"], stream: IO[str], format: str = "text") -> 
 
 
 def write_clips(
-    corpus: "Corpus",
+    corpus: "StoredCorpus",
     hits: Iterable["Hit"],
     target: str | os.PathLike[str] | IO[bytes],
     unit: str = "phrase",
@@ -62,7 +62,7 @@ def _fields(hit: "Hit") -> dict[str, Any]:
 
 
 def _text(hits: Iterable["Hit"]) -> Iterator[str]:
-    from onrecord.exports.names import one_line
+    from onrecord.system.escaping import one_line
 
     for hit in hits:
         left, text, right = map(one_line, hit.texts)
@@ -94,8 +94,8 @@ def _csv(hits: Iterable["Hit"], files: Iterable[str] | None = None) -> Iterator[
         yield csv_line(chain(row.values(), map(hit.meta.get, keys)))
 
 
-def _zip(corpus: "Corpus", hits: Iterable["Hit"], file: IO[bytes], unit: str) -> None:
-    from onrecord.exports.names import file_name
+def _zip(corpus: "StoredCorpus", hits: Iterable["Hit"], file: IO[bytes], unit: str) -> None:
+    from onrecord.system.escaping import file_name
 
     hits, names = list(hits), []
     with zipfile.ZipFile(file, "w") as archive:
@@ -113,9 +113,9 @@ def _zip(corpus: "Corpus", hits: Iterable["Hit"], file: IO[bytes], unit: str) ->
 
 def _textgrid(hit: "Hit", start: float, end: float) -> str:
     from onrecord.concordance.lines import spell
-    from onrecord.exports.names import one_line
     from onrecord.exports.textgrid import grid
     from onrecord.exports.tiers import apart
+    from onrecord.system.escaping import one_line
 
     words = hit.words(start, end)
     length = max(round((end - start) * 1000), len(words), 1)

@@ -13,13 +13,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from onrecord import files
 from onrecord.concordance.annotation import Annotations, Progress
 from onrecord.concordance.columns import Codebook, Column
 from onrecord.concordance.parts import ATTRIBUTES, SENTENCE, SEPARATOR, TOKEN, Part, read_part
-from onrecord.corpus import Corpus
 from onrecord.data.sound import RATE
-from onrecord.pipeline.workers import start_workers
+from onrecord.store.reader import StoredCorpus
+from onrecord.system import files
+from onrecord.system.workers import start_workers
 from onrecord.text import Language, load_language
 
 _WORTH_WORKERS = 30 * 3600 * RATE  # less audio is indexed before processes would have started
@@ -64,7 +64,7 @@ class Index:
         return np.searchsorted(self.firsts, tokens, "right") - 1
 
 
-def part_keys(corpus: Corpus) -> dict[str, str]:
+def part_keys(corpus: StoredCorpus) -> dict[str, str]:
     """For each recording, a name that changes with anything that its part depends on."""
     annotations = Annotations(corpus)
     return {
@@ -77,7 +77,7 @@ def part_keys(corpus: Corpus) -> dict[str, str]:
     }
 
 
-def open_index(corpus: Corpus, progress: Progress | None = None) -> Index:
+def open_index(corpus: StoredCorpus, progress: Progress | None = None) -> Index:
     """The index, after reading again whichever recordings have changed."""
     from filelock import FileLock
 
@@ -100,7 +100,9 @@ def open_index(corpus: Corpus, progress: Progress | None = None) -> Index:
         return Index(merged, language)
 
 
-def _write_parts(corpus: Corpus, stale: list[tuple[str, Path]], progress: Progress | None) -> None:
+def _write_parts(
+    corpus: StoredCorpus, stale: list[tuple[str, Path]], progress: Progress | None
+) -> None:
     length = sum(corpus.recordings[name].length for name, _ in stale)
     with start_workers(None if len(stale) > 1 and length > _WORTH_WORKERS else 0) as workers:
         for done, _ in enumerate(workers.map(partial(_write_part, corpus), stale), 1):
@@ -108,12 +110,12 @@ def _write_parts(corpus: Corpus, stale: list[tuple[str, Path]], progress: Progre
                 progress(done, len(stale))
 
 
-def _write_part(corpus: Corpus, which: tuple[str, Path]) -> None:
+def _write_part(corpus: StoredCorpus, which: tuple[str, Path]) -> None:
     recording, file = which
     files.save(file, read_part(corpus, recording))
 
 
-def _merge(corpus: Corpus, parts: dict[str, Path], folder: Path) -> None:
+def _merge(corpus: StoredCorpus, parts: dict[str, Path], folder: Path) -> None:
     folder.mkdir()
     entries, marks = Codebook(), Codebook()
     books: dict[str, Codebook] = defaultdict(lambda: Codebook({"": 0}), recording=Codebook())

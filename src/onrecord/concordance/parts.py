@@ -9,9 +9,9 @@ import numpy as np
 
 from onrecord.concordance.annotation import Annotations, tag_words
 from onrecord.concordance.columns import Codebook, Column
-from onrecord.corpus import Corpus
 from onrecord.cut.spans import with_leading, with_trailing
 from onrecord.data.segment import Segment, Word
+from onrecord.store.reader import StoredCorpus
 from onrecord.text import load_language
 
 ATTRIBUTES = ("word", "spoken", "verdict", "lemma", "pos", "feats", "norm")
@@ -46,7 +46,7 @@ class Part:
     speeches: dict[str, Column]
 
 
-def read_part(corpus: Corpus, recording: str) -> Part:
+def read_part(corpus: StoredCorpus, recording: str) -> Part:
     annotations, fold = Annotations(corpus), load_language(corpus.language).fold
     tagged = _Tagged(corpus, annotations)
     entries, marks = Codebook(), Codebook()
@@ -88,7 +88,7 @@ def read_part(corpus: Corpus, recording: str) -> Part:
 class _Tagged:
     """The lemma, part of speech and features of words, or None where no tagger has seen them."""
 
-    def __init__(self, corpus: Corpus, annotations: Annotations) -> None:
+    def __init__(self, corpus: StoredCorpus, annotations: Annotations) -> None:
         self._corpus, self._annotations = corpus, annotations
         self._tags: dict[str, dict[str, Any]] = {}
 

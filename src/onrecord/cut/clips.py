@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from onrecord.cut.entries import entries
-from onrecord.cut.filters import Filters
 from onrecord.cut.reasons import error_rate, objection
 from onrecord.cut.spans import with_leading, with_trailing
 from onrecord.cut.texts import identifier, scalars, unspoken
@@ -21,6 +20,7 @@ from onrecord.data.segment import Segment, Word, joined
 from onrecord.data.sound import RATE, Sound
 from onrecord.data.transcript import Transcript
 from onrecord.data.voices import Voices
+from onrecord.settings import Filters
 
 VERDICTS = ("spoken", "changed", "unspoken", "unrecorded")
 

@@ -5,8 +5,8 @@ from statistics import median
 
 from rapidfuzz.distance import Levenshtein
 
-from onrecord.cut.filters import Filters
 from onrecord.data.segment import Word
+from onrecord.settings import Filters
 
 # Each reason, and the class under which a report counts it.
 REASONS = {

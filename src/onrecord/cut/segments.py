@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from onrecord.cut.clips import Clips
-from onrecord.cut.filters import Filters
 from onrecord.cut.texts import scalars, unspoken
 from onrecord.cut.units import limits, pieces
 from onrecord.data.alignment import Alignment
@@ -17,6 +16,7 @@ from onrecord.data.segment import Segment, Word
 from onrecord.data.sound import Sound
 from onrecord.data.transcript import Transcript
 from onrecord.data.voices import Voices
+from onrecord.settings import Filters
 
 _NO_META: Mapping[str, Any] = MappingProxyType({})
 

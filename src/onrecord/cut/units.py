@@ -7,10 +7,11 @@ from itertools import pairwise
 from math import exp, inf, log
 
 from onrecord.cut.entries import NO_SENTENCE, PAUSE
-from onrecord.cut.filters import Filters
 from onrecord.cut.track import Piece, Track
+from onrecord.data.interval import Interval
 from onrecord.data.sound import RATE
 from onrecord.errors import UsageError
+from onrecord.settings import Filters
 
 PHRASE = 3 * RATE, 6 * RATE
 SHORTEST_VERBATIM = 2.0  # seconds
@@ -103,11 +104,12 @@ def _places(piece: Piece, wanted: Callable[[int], bool]) -> list[int]:
 
 def _split(track: Track, piece: Piece, shortest: int, longest: int) -> Iterator[Piece]:
     """Cut at the best pauses, or between any two words, until no part is too long."""
-    first, last = piece
     passed, starts, ends = track.passed, track.start, track.end
-    while track.duration(first, last) > longest:
+
+    def best_pause(part: Interval) -> int | None:
+        first, last = part
         best = None
-        for at in range(first + 1, last):
+        for at in range(first + 1, last) if track.duration(first, last) > longest else ():
             if not (track.chosen[at] and passed[first] < passed[at] < passed[last]):
                 continue
             head, tail = ends[at] - starts[first], ends[last] - starts[at]
@@ -117,11 +119,9 @@ def _split(track: Track, piece: Piece, shortest: int, longest: int) -> Iterator[
             worth = min(track.gap[at], CLEAR_PAUSE) + SENTENCE_END * track.border[at]
             merit = worth - SHORTFALL * shortfall, at
             best = max(best or merit, merit)
-        if best is None:  # a single word
-            break
-        yield first, best[1]
-        first = best[1]
-    yield first, last
+        return best[1] if best else None
+
+    return Interval(*piece).split(best_pause)
 
 
 def _pack(

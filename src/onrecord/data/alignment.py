@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from onrecord.data.hearing import Heard
+from onrecord.data.recognition import Hypothesis
 
 
 class Verdict(IntEnum):
@@ -54,5 +54,5 @@ class Alignment:
     spoken: tuple[str, ...]  # for each word, the reading that the audio chose
     compared: tuple[str, ...]  # the same in the recogniser's spelling, which may have digits
     extras: np.ndarray  # EXTRA
-    heard: Heard
+    heard: Hypothesis
     probabilities: tuple[float, ...] = ()  # Whisper's for each word, if a recipe asked for them

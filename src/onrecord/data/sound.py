@@ -18,7 +18,7 @@ class Sound:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class Audio:
     """A decoded recording, ready to be listened to."""
 
     flac: Path

@@ -10,12 +10,12 @@ from typing import Any
 import msgspec
 import yaml
 
+from onrecord.data.facts import fact
 from onrecord.data.segment import Segment
-from onrecord.exports.facts import fact
 from onrecord.exports.job import NO_CLIPS, Job
-from onrecord.exports.names import file_name, markdown
 from onrecord.exports.splits import SPLITS, Splitter, sitting
 from onrecord.exports.words import edges
+from onrecord.system.escaping import file_name, markdown
 
 SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
 

@@ -9,11 +9,11 @@ from itertools import accumulate
 from typing import Any
 from uuid import UUID, uuid5
 
+from onrecord.data.facts import fact
 from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports.cards import Tally, share, table, write_card
 from onrecord.exports.clips import duration
-from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
 from onrecord.exports.parquet import LOADING
 from onrecord.exports.shards import Dataset

@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 from lxml.etree import Element, ElementTree, SubElement, _Element
 
+from onrecord.data.facts import as_text
 from onrecord.exports import sound
-from onrecord.exports.facts import as_text
 from onrecord.exports.job import Job
-from onrecord.exports.names import file_name, one_line
 from onrecord.exports.tiers import Said, Utterance, utterances
+from onrecord.system.escaping import file_name, one_line
 
 SCHEMA = {
     "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation": (

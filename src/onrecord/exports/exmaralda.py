@@ -11,11 +11,11 @@ from typing import Any
 from lxml.builder import E
 from lxml.etree import ElementTree, _Element
 
+from onrecord.data.facts import as_text, fact, gender
 from onrecord.exports import sound
-from onrecord.exports.facts import as_text, fact, gender
 from onrecord.exports.job import Job
-from onrecord.exports.names import file_name, one_line
 from onrecord.exports.tiers import Utterance, utterances
+from onrecord.system.escaping import file_name, one_line
 
 Event = tuple[int, int, str]
 

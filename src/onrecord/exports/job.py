@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
-from onrecord.cut.filters import Filters
 from onrecord.data.segment import Segment
+from onrecord.settings import Filters
 
 if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
-    from onrecord.pipeline.workers import Workers
+    from onrecord.store.reader import StoredCorpus
+    from onrecord.system.workers import Workers
     from onrecord.text.language import Language
 
 NO_CLIPS = "No clip passed the filters, so the export is empty."
@@ -25,7 +25,7 @@ Work = Callable[["Job", str], Iterable[T]]
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    corpus: "Corpus"
+    corpus: "StoredCorpus"
     format: str
     out: Path  # where the writer makes its file, or fills its folder
     path: Path  # where that will be once it is complete

@@ -7,15 +7,15 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
+from onrecord.data.facts import gender
 from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.clips import in_recordings
-from onrecord.exports.facts import gender
 from onrecord.exports.job import Job
-from onrecord.exports.names import digest, file_name, one_line
 from onrecord.exports.words import edges
+from onrecord.system.escaping import digest, file_name, one_line
 
 COLUMNS = "split, utt, spk, name, gender, text, reco, wav, length, span, seconds"
 FILES = {  # a key and what follows it

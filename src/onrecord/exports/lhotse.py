@@ -3,16 +3,16 @@
 from itertools import groupby
 from typing import Any
 
+from onrecord.data.facts import gender
 from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.clips import duration, fields, in_recordings
-from onrecord.exports.facts import gender
 from onrecord.exports.job import Job
 from onrecord.exports.manifests import Manifests
-from onrecord.exports.names import file_name
 from onrecord.exports.words import tokens
+from onrecord.system.escaping import file_name
 
 CUSTOM = (
     *("written", "spoken", "transcript", "speech", "asr", "cer", "score", "kept", "reason"),

@@ -9,7 +9,7 @@ from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.clips import clips, fields
 from onrecord.exports.job import Job
 from onrecord.exports.manifests import Manifests
-from onrecord.exports.names import file_name
+from onrecord.system.escaping import file_name
 
 
 def flac(job: Job) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from onrecord.data.sound import RATE
 from onrecord.errors import UsageError
 from onrecord.exports.job import Job, Work
-from onrecord.exports.names import file_name, one_line
 from onrecord.exports.words import tokens
+from onrecord.system.escaping import file_name, one_line
 
 
 def ctm(job: Job) -> None:

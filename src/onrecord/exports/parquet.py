@@ -1,9 +1,9 @@
 """A Hugging Face dataset: Parquet files that hold the audio, and a card."""
 
+from onrecord.data.facts import as_text
 from onrecord.data.sound import RATE
 from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.clips import clips, fields
-from onrecord.exports.facts import as_text
 from onrecord.exports.job import Job
 from onrecord.exports.shards import Columns, Dataset
 from onrecord.exports.tables import meta_columns

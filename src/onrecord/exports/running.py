@@ -8,18 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from onrecord.cut import UNITS, Filters
 from onrecord.data.sound import RATE
 from onrecord.errors import OnrecordError, UsageError
 from onrecord.exports.formats import FORMATS
 from onrecord.exports.job import NO_CLIPS, Job
 from onrecord.exports.target import check_apart, check_storable, replacing
-from onrecord.files import DRAFT
-from onrecord.pipeline.workers import cores, start_workers
-from onrecord.settings import Settings, load_recipe, recipe_names
+from onrecord.settings import UNITS, Filters, Settings, load_recipe, recipe_names
+from onrecord.system.files import DRAFT
+from onrecord.system.workers import cores, start_workers
 
 if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
+    from onrecord.store.reader import StoredCorpus
 
 TEST_SHARE = 0.1
 CHOICES = {"unit": UNITS, "text": ("written", "spoken"), "split_by": ("sitting", "speaker", "none")}
@@ -31,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def export(
-    corpus: "Corpus",
+    corpus: "StoredCorpus",
     format: str,
     path: str | PathLike[str],
     *,
@@ -101,7 +100,7 @@ def export(
     return path
 
 
-def _check(format: str, corpus: "Corpus", options: dict[str, Any]) -> None:
+def _check(format: str, corpus: "StoredCorpus", options: dict[str, Any]) -> None:
     if format not in FORMATS:
         raise UsageError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
     for name, value in options.items():
@@ -117,7 +116,7 @@ def _check(format: str, corpus: "Corpus", options: dict[str, Any]) -> None:
             raise UsageError("'{}' must be from {} to {}.".format(shown, *RANGES[name]))
 
 
-def _settings(corpus: "Corpus", format: str) -> Settings:
+def _settings(corpus: "StoredCorpus", format: str) -> Settings:
     """A release is cut as its recipe says, unless the corpus has a unit or filters of its own."""
     own = corpus.settings
     if format in recipe_names() and (own.unit, own.filters) in _stock_cuts():
@@ -130,7 +129,7 @@ def _stock_cuts() -> list[tuple[str, Filters]]:
     return [(each.unit, each.filters) for each in (Settings(), *map(load_recipe, recipe_names()))]
 
 
-def _inputs(corpus: "Corpus") -> list[Path]:
+def _inputs(corpus: "StoredCorpus") -> list[Path]:
     sources = [each.source for each in corpus.recordings.values()]
     sources += [each.source for each in corpus.failures]
     return [*map(Path, sources), *map(corpus.transcript_source, corpus.transcripts)]

@@ -17,8 +17,8 @@ from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.errors import BadInput, UsageError
 from onrecord.exports.job import Job
-from onrecord.exports.names import file_name
 from onrecord.exports.words import edges
+from onrecord.system.escaping import file_name
 
 Codec = Callable[[np.ndarray, int], bytes]  # 16-bit samples and their rate to a file's bytes
 

@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from onrecord.data.facts import fact
 from onrecord.data.segment import Segment
-from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
-from onrecord.exports.names import digest
 from onrecord.pipeline.voices import PEOPLE
 from onrecord.speakers.labels import fold
 from onrecord.speakers.names import people
 from onrecord.speakers.table import read_corrections
+from onrecord.system.escaping import digest
 
 if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
+    from onrecord.store.reader import StoredCorpus
 
 SPLITS = ("train", "test")
 
@@ -39,7 +39,7 @@ class Splitter:
         return "test" if drawn else "train"
 
 
-def people_of(corpus: "Corpus", spellings: Iterable[str]) -> dict[str, str | None]:
+def people_of(corpus: "StoredCorpus", spellings: Iterable[str]) -> dict[str, str | None]:
     """Each spelling's person, with the user's corrections."""
     return people(spellings, corpus.language, read_corrections(corpus.path / PEOPLE))
 

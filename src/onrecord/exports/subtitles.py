@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from html import escape
 
 from onrecord.exports.job import Job
-from onrecord.exports.names import file_name, one_line
 from onrecord.exports.tiers import Utterance, utterances
 from onrecord.exports.words import pieces
+from onrecord.system.escaping import file_name, one_line
 
 RIGHT_TO_LEFT_MARK, EMBED_RIGHT_TO_LEFT, END_EMBEDDING = "\u200f", "\u202b", "\u202c"
 WORD_JOINER = "\u2060"  # is not seen

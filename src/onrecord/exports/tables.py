@@ -8,10 +8,10 @@ from itertools import chain
 
 import msgspec
 
+from onrecord.data.facts import as_text
 from onrecord.data.segment import Segment
-from onrecord.exports.facts import as_text
 from onrecord.exports.job import Job
-from onrecord.exports.names import cell
+from onrecord.system.escaping import cell
 
 COLUMNS = (
     *("id", "recording", "transcript", "speech", "speaker", "start", "end", "text", "spoken"),

@@ -11,7 +11,7 @@ import msgspec
 
 from onrecord.errors import UsageError
 from onrecord.exports.formats import Format
-from onrecord.files import atomic
+from onrecord.system.files import atomic
 
 RECEIPT = ".onrecord-export"  # lists what was written, so that anything else is noticed
 LITTER = {".DS_Store", "Thumbs.db"}  # left by file managers

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from onrecord.exports import sound
 from onrecord.exports.job import Job
-from onrecord.exports.names import file_name
 from onrecord.exports.tiers import utterances
+from onrecord.system.escaping import file_name
 
 Interval = tuple[int, int, str]
 

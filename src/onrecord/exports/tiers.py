@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from onrecord.data.segment import Segment, Word
 from onrecord.data.sound import RATE
 from onrecord.exports.job import Job
-from onrecord.exports.names import one_line
 from onrecord.exports.words import edges
+from onrecord.system.escaping import one_line
 
 UNKNOWN = "unknown"  # the speaker whom nobody named
 

@@ -8,8 +8,8 @@ import msgspec
 
 from onrecord.data.segment import Segment
 from onrecord.exports.job import Job
-from onrecord.exports.names import file_name
 from onrecord.exports.words import edges, pieces, placed
+from onrecord.system.escaping import file_name
 from onrecord.text.language import Language
 
 Json = dict[str, Any]

@@ -13,8 +13,8 @@ from rich import progress
 from rich.console import Console
 
 from onrecord.errors import BadInput, OnrecordError
-from onrecord.files import DRAFT, atomic
 from onrecord.readers.tables import read_recordings
+from onrecord.system.files import DRAFT, atomic
 
 TABLE = "recordings.csv"
 WORK = ".fetch"  # unfinished downloads; a build does not look into hidden folders

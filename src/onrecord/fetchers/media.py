@@ -13,8 +13,8 @@ from yt_dlp.utils import YoutubeDLError
 from onrecord.errors import BadInput
 from onrecord.fetchers import web
 from onrecord.fetchers.folder import Folder
-from onrecord.files import remove
 from onrecord.readers.inventory import SUFFIXES
+from onrecord.system.files import remove
 
 Entry = dict[str, Any]  # yt-dlp's description of a video
 

@@ -1,4 +1,4 @@
-"""Audio becomes a Hearing. This is the only package that knows models."""
+"""Audio becomes a Recognition. This is the only package that knows models."""
 
 from onrecord.listen.listener import Listener, after, choose, listen, missing_letters, warm
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from platformdirs import user_cache_path
 
-from onrecord.files import atomic
-from onrecord.machine import cores
+from onrecord.system.files import atomic
+from onrecord.system.machine import cores
 
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # OpenVINO then sends nothing
 

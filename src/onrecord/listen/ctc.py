@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from onrecord.data.hearing import Hearing
-from onrecord.data.sound import RATE, Source
+from onrecord.data.recognition import Recognition
+from onrecord.data.sound import RATE, Audio
 from onrecord.listen.frames import collect, greedy
 from onrecord.listen.hub import fingerprint, pretrained
 from onrecord.listen.runtime import network, resident
@@ -72,11 +72,11 @@ def pieces(model: str, language: Language) -> list[str]:
 
 def hear(
     model: str,
-    source: Source,
+    source: Audio,
     language: Language,
     level_floor: float | None,
     progress: Callable[[float], None],
-) -> Hearing:
+) -> Recognition:
     ear = load(model)
     spelled = [*pieces(model, language), *[""] * ear.outputs][: ear.outputs]
     alphabet = dict.fromkeys(["", " ", *spelled])
@@ -100,4 +100,4 @@ def hear(
     frames = collect(list(alphabet), probabilities(), tape.positions, ear.hop)
     # A text can be cut into word pieces in many ways, so only letters are forced through frames.
     by_letter = not any(len(piece) > 1 and piece.startswith(" ") for piece in alphabet)
-    return Hearing(greedy(frames, language), frames if by_letter else None)
+    return Recognition(greedy(frames, language), frames if by_letter else None)

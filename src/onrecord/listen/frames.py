@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from onrecord.data.hearing import BLANK, Frames, Heard
+from onrecord.data.recognition import BLANK, Emissions, Hypothesis
 from onrecord.data.sound import RATE
 from onrecord.listen.recognised import heard_from
 from onrecord.text import Language
@@ -15,7 +15,7 @@ LONGEST_HUSH = RATE // 2  # inside a word
 
 def collect(
     alphabet: Sequence[str], pieces: Iterable[np.ndarray], starts: np.ndarray, hop: int
-) -> Frames:
+) -> Emissions:
     """Keep the best labels of `pieces`, which are probabilities shaped (frames, alphabet)."""
     few = min(FEW, len(alphabet))
     labels = np.empty((len(starts), few), np.uint16)
@@ -26,10 +26,10 @@ def collect(
         labels[at : at + len(piece)] = best
         scores[at : at + len(piece)] = np.log(np.take_along_axis(piece, best, 1) + 1e-12)
         at += len(piece)
-    return Frames(tuple(alphabet), labels, scores, starts, starts + hop)
+    return Emissions(tuple(alphabet), labels, scores, starts, starts + hop)
 
 
-def greedy(frames: Frames, language: Language) -> Heard:
+def greedy(frames: Emissions, language: Language) -> Hypothesis:
     """The words spelled by each frame's best label."""
     best = frames.labels[:, 0]
     changes = np.flatnonzero(np.diff(best, prepend=BLANK, append=BLANK))

@@ -7,14 +7,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
-from onrecord.data.hearing import Hearing
+from onrecord.data.recognition import Recognition
 from onrecord.data.script import Script
-from onrecord.data.sound import Source
+from onrecord.data.sound import Audio
 from onrecord.errors import UsageError
 from onrecord.listen import hub
-from onrecord.listen.settings import ListenSettings
 from onrecord.listen.taught import lesson as lessons
 from onrecord.listen.whisper.languages import whisper_code
+from onrecord.settings import ListenSettings
 from onrecord.text import Language
 
 VERSION = 1  # raise it when the same model would hear something else
@@ -58,11 +58,11 @@ def after(
 
 def listen(
     listener: Listener,
-    source: Source,
+    source: Audio,
     language: Language,
     settings: ListenSettings,
     progress: Callable[[float], None] = lambda seconds: None,
-) -> Hearing:
+) -> Recognition:
     return _module(listener).hear(listener.model, source, language, settings.level_floor, progress)
 
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import regex
 
-from onrecord.data.hearing import Heard
+from onrecord.data.interval import in_order
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.sound import RATE
 from onrecord.errors import BadInput
 from onrecord.readers.source import Source
@@ -57,7 +58,7 @@ def _is_outermost(found: re.Match[str]) -> bool:
     return before.count("{") - before.count("}") <= 1
 
 
-def read_recognised(path: Path, language: Language) -> Heard:
+def read_recognised(path: Path, language: Language) -> Hypothesis:
     text, ctm = Source(path).text, path.suffix.lower() == ".ctm"
     timed = _read_ctm(path, text) if ctm else _read_whisper(path, text, language)
     words, starts, ends, speakers = zip(*timed, strict=True) if timed else ((), (), (), ())
@@ -74,8 +75,8 @@ def heard_from(
     ends: Sequence[int] | np.ndarray,
     language: Language,
     speakers: Sequence[str] = (),
-) -> Heard:
-    """Make a `Heard` of words in spoken order, timed in samples.
+) -> Hypothesis:
+    """Make a `Hypothesis` of words in spoken order, timed in samples.
 
     Words with no letters are dropped. Each of the others gets a length and ends before the next.
     """
@@ -89,12 +90,11 @@ def heard_from(
     first, last = first[kept], last[kept]
     stray = 1 + np.flatnonzero((first[1:-1] > first[2:]) & (first[:-2] <= first[2:]))
     first[stray] = np.minimum(last[stray - 1], first[stray + 1] - SHORTEST_WORD).clip(0)
-    room = np.arange(len(kept)) * SHORTEST_WORD
-    first = np.maximum.accumulate(first - room) + room
+    first = in_order(first, np.full(len(kept), SHORTEST_WORD))
     last = np.maximum(last, first + SHORTEST_WORD)
     last[:-1] = np.minimum(last[:-1], first[1:])
     said, compared, voices = (tuple(each[n] for n in kept) for each in (printed, folded, labels))
-    return Heard(said, compared, first, last, voices if any(voices) else ())
+    return Hypothesis(said, compared, first, last, voices if any(voices) else ())
 
 
 def _characters(

@@ -7,7 +7,7 @@ import numpy as np
 
 from onrecord.audio.activity import gate
 from onrecord.audio.clips import read_samples
-from onrecord.data.sound import LEVEL_HOP, RATE, Source
+from onrecord.data.sound import LEVEL_HOP, RATE, Audio
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Tape:
     seconds: float  # of the whole recording
 
     @classmethod
-    def of(cls, source: Source, hop: int, level_floor: float | None) -> "Tape":
+    def of(cls, source: Audio, hop: int, level_floor: float | None) -> "Tape":
         sound = source.sound
         voiced = np.zeros(sound.length // hop, bool)
         for start, end in gate(sound, level_floor):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from onrecord.data.hearing import Heard
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.script import Script
 from onrecord.errors import OnrecordError
 from onrecord.match.letters import (
@@ -82,7 +82,7 @@ def _thin(keys: np.ndarray, stride: int) -> np.ndarray:
     return keys
 
 
-def candidates(heard: Heard, index: Index) -> list[str]:
+def candidates(heard: Hypothesis, index: Index) -> list[str]:
     """Name the transcripts that explain a fair part of the recording as well as any other does."""
     codes = spell(heard.folded).codes
     tables = (index.keys, GRAM), (index.short_keys, SHORT_GRAM)

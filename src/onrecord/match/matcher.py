@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from onrecord.data.hearing import Heard
 from onrecord.data.passage import Match, Pairing
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.script import Script
 from onrecord.match.choosing import choose
 from onrecord.match.evidence import belongs
@@ -25,7 +25,9 @@ USUAL_AGREEMENT = 0.8  # until the recording shows its own
 COVERAGE_GRAM = 12  # letters
 
 
-def match(heard: Heard, scripts: Sequence[Script], *, preferred: Collection[str] = ()) -> Match:
+def match(
+    heard: Hypothesis, scripts: Sequence[Script], *, preferred: Collection[str] = ()
+) -> Match:
     """Find the sentences of `scripts` that were heard, in whatever order they were said.
 
     The `preferred` transcripts, and the speakers of the heard words, only break ties.

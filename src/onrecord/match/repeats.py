@@ -6,8 +6,8 @@ from hashlib import blake2b
 
 import numpy as np
 
-from onrecord.data.hearing import Heard
 from onrecord.data.passage import Match
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.recording import Repeat
 from onrecord.data.sound import RATE
 from onrecord.match.letters import ranges
@@ -29,7 +29,7 @@ OPENS, CLOSES = 1, 2
 _SHARED = np.dtype([("first", "i4"), ("last", "i4"), ("original", "i4"), ("edge", "i4")])
 
 
-def footprint(match: Match, heard: Heard) -> np.ndarray:
+def footprint(match: Match, heard: Hypothesis) -> np.ndarray:
     """Summarise a match as short spans of written words, with their times in ticks."""
     parts = [np.empty(0, SPAN)]
     for passage in match.passages:

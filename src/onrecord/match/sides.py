@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onrecord.data.hearing import Heard
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.script import Script
 from onrecord.data.sound import RATE
 from onrecord.match.letters import Letters, ranges, spell, spell_script
@@ -52,7 +52,7 @@ class Written:
         return self.letters.edges[self.script_words]
 
 
-def said_side(heard: Heard) -> Said:
+def said_side(heard: Hypothesis) -> Said:
     letters = spell(heard.folded)
     pauses = np.concatenate([[FULL_PAUSE], heard.starts[1:] - heard.ends[:-1], [FULL_PAUSE]])
     breaks = np.zeros(len(letters.codes) + 1, np.int32)
@@ -64,7 +64,9 @@ def said_side(heard: Heard) -> Said:
     return Said(letters, breaks, np.repeat(voices, np.diff(letters.edges)), heard.ends[-1] <= CLIP)
 
 
-def written_side(scripts: Sequence[Script], heard: Heard, preferred: Collection[str]) -> Written:
+def written_side(
+    scripts: Sequence[Script], heard: Hypothesis, preferred: Collection[str]
+) -> Written:
     printed = set(" ".join(heard.folded).split())
     spelt = [spell_script(script, printed) for script in scripts]
     sizes = np.concatenate([np.diff(letters.edges) for letters in spelt])

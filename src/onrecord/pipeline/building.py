@@ -12,19 +12,19 @@ from onrecord.errors import OnrecordError, UsageError
 from onrecord.listen import choose
 from onrecord.pipeline import stages, tasks
 from onrecord.pipeline.archive import Archive, gather
-from onrecord.pipeline.catalogue import FORMAT, Catalogue
 from onrecord.pipeline.inputs import Inputs, StrPath, survey
-from onrecord.pipeline.ledger import Ledger
 from onrecord.pipeline.progress import Progress
 from onrecord.pipeline.pruning import note_used
 from onrecord.pipeline.runner import NO_ROOM, Runner
 from onrecord.pipeline.state import Build
 from onrecord.pipeline.steps import Keyed
-from onrecord.pipeline.store import Store
 from onrecord.pipeline.summary import Summary
-from onrecord.pipeline.workers import start_workers
 from onrecord.readers import headings
 from onrecord.settings import Settings, resolve
+from onrecord.store.catalogue import FORMAT, Catalogue
+from onrecord.store.folder import Store
+from onrecord.store.ledger import Ledger
+from onrecord.system.workers import start_workers
 from onrecord.text import load_language
 
 SAMPLE = Path(__file__).parents[1] / "sample"

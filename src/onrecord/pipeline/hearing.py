@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from functools import cache
 
-from onrecord import files
 from onrecord.data.sound import RATE
 from onrecord.listen import Listener, choose
 from onrecord.pipeline import learning, room, tasks
 from onrecord.pipeline.archive import Tape
-from onrecord.pipeline.ledger import File
 from onrecord.pipeline.library import Library
 from onrecord.pipeline.state import Build
 from onrecord.pipeline.steps import Done, Keyed, Step
+from onrecord.store.ledger import File
+from onrecord.system import files
 from onrecord.text import Language
 
 RECOGNISED = "the recognised words given"

@@ -15,10 +15,10 @@ from onrecord.errors import BadInput, UsageError
 from onrecord.exports.formats import FORMATS
 from onrecord.exports.target import RECEIPT
 from onrecord.listen.recognised import is_recognised
-from onrecord.pipeline.ledger import LEDGER
-from onrecord.pipeline.store import CATALOGUE, LOCK
-from onrecord.pipeline.wording import count
 from onrecord.readers.tables import find_tables
+from onrecord.store.folder import CATALOGUE, LOCK
+from onrecord.store.ledger import LEDGER
+from onrecord.system.wording import count
 
 StrPath = str | os.PathLike[str]
 

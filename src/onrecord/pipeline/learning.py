@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from onrecord import files
 from onrecord.data.sound import RATE
 from onrecord.listen import Listener, after
 from onrecord.listen.taught import lesson as lessons
 from onrecord.pipeline import tasks
-from onrecord.pipeline.ledger import File, Learned
 from onrecord.pipeline.library import Library
 from onrecord.pipeline.state import Build
 from onrecord.pipeline.steps import Done, Keyed, Step
+from onrecord.store.ledger import File, Learned
+from onrecord.system import files
 
 TEACHING_SECONDS = 300 * 3600  # of recordings that a teacher may choose its examples from
 CALIBRATION_WORDS = 20_000  # matched; half as many placed are enough to leave the result alone
@@ -51,7 +51,7 @@ def calibration(
 ) -> tuple[str, dict[str, Done[None]]]:
     """The key of a listener's calibration, and the evidence on each of its recordings."""
     scores = build.settings.listen.word_scores
-    topic = f"calibration {listener} {scores} {files.source_digest('align')}"
+    topic = f"calibration {listener} {scores} {files.source_digest('align', 'score')}"
     size = sum(words.values())
     known = recall(build, topic)
     if known and known.serves(size):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from onrecord import files
-from onrecord.pipeline.ledger import File
+from onrecord.store.ledger import File
+from onrecord.system import files
 
 Register = dict[str, tuple[str, str]]  # every name ever given, with its file's path and digest
 

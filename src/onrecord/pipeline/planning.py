@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from onrecord import files
 from onrecord.listen.listener import CTC_MODELS
-from onrecord.machine import cores
 from onrecord.pipeline import room
 from onrecord.pipeline.building import check_call
 from onrecord.pipeline.inputs import Inputs, StrPath, Take, survey
-from onrecord.pipeline.ledger import Ledger
-from onrecord.pipeline.store import Store
-from onrecord.pipeline.wording import count, spell, spell_bytes
 from onrecord.settings import Settings, resolve
+from onrecord.store.folder import Store
+from onrecord.store.ledger import Ledger
+from onrecord.system import files
+from onrecord.system.machine import cores
+from onrecord.system.wording import count, spell, spell_bytes
 
 # Rough seconds of audio a second for each core, with the default models.
 PACE = {"recognised": 400, "taught": 80, "ctc": 17, "whisper": 6}

@@ -9,7 +9,7 @@ from rich import progress as rich
 from rich.console import Console
 
 from onrecord.pipeline.steps import Step
-from onrecord.pipeline.wording import spell
+from onrecord.system.wording import spell
 
 LOG_SECONDS = 30
 NOTABLE_SECONDS = 1

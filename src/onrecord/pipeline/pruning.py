@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from onrecord import files
 from onrecord.corpus import Corpus
-from onrecord.pipeline.store import INDEXES, Store
+from onrecord.store.folder import INDEXES, Store
+from onrecord.system import files
 
 USED = "data/used"
 KEY = re.compile(f"[0-9a-f]{{{files.DIGEST_LENGTH}}}")

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from onrecord.errors import OnrecordError
-from onrecord.pipeline.wording import spell_bytes
+from onrecord.system.wording import spell_bytes
 
 BYTES_A_SECOND = 24_000  # of new audio: its FLAC copy, frame scores and words
 USUAL_BYTE_RATE, LOWEST_BYTE_RATE = 8000, 100  # of an input file

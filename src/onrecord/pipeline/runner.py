@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.pipeline.progress import Progress
 from onrecord.pipeline.steps import BEAT, Done, Step, perform
-from onrecord.pipeline.store import Store
-from onrecord.pipeline.workers import Crashed, Workers
+from onrecord.store.folder import Store
+from onrecord.system.workers import Crashed, Workers
 
 K = TypeVar("K")
 R = TypeVar("R")

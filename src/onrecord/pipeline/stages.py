@@ -10,16 +10,16 @@ Each call of a task names a step; `build.run` does those that no earlier build h
 from dataclasses import replace
 from pathlib import Path
 
-from onrecord import files
 from onrecord.data.passage import Pairing
 from onrecord.data.recording import Recording
 from onrecord.pipeline import learning, tasks, voices
 from onrecord.pipeline.archive import Archive, Tape
-from onrecord.pipeline.catalogue import RecordingEntry, TranscriptEntry
 from onrecord.pipeline.hearing import Ears, hear
 from onrecord.pipeline.library import Library
 from onrecord.pipeline.state import Build
 from onrecord.pipeline.steps import Done, Step
+from onrecord.store.catalogue import RecordingEntry, TranscriptEntry
+from onrecord.system import files
 from onrecord.text import load_language
 
 NOTHING_FITS = "no transcript fits this recording"

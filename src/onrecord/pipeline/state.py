@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from onrecord import files
-from onrecord.pipeline.catalogue import Failure
-from onrecord.pipeline.ledger import File, Ledger
 from onrecord.pipeline.runner import Runner
 from onrecord.pipeline.steps import Done, Step
 from onrecord.settings import Settings
+from onrecord.store.catalogue import Failure
+from onrecord.store.ledger import File, Ledger
+from onrecord.system import files
 
 R = TypeVar("R")
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from onrecord import files
 from onrecord.errors import UsageError
-from onrecord.pipeline.store import Shelf, Store
-from onrecord.pipeline.worker import watch
+from onrecord.store.folder import Shelf, Store
+from onrecord.system import files
+from onrecord.system.worker import watch
 
 T = TypeVar("T")
 R = TypeVar("R")

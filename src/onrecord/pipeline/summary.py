@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from onrecord import files
 from onrecord.corpus import Corpus
 from onrecord.data.sound import RATE
-from onrecord.pipeline.wording import count, spell
+from onrecord.system import files
+from onrecord.system.wording import count, spell
 
 LISTED = 12  # more of a kind are only counted
 

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from onrecord import files
-from onrecord.data.hearing import Heard, Hearing
 from onrecord.data.passage import Match, Pairing
+from onrecord.data.recognition import Hypothesis, Recognition
 from onrecord.data.recording import Repeat
 from onrecord.data.script import Script
-from onrecord.data.sound import RATE, Source
+from onrecord.data.sound import RATE, Audio
 from onrecord.errors import BadInput
-from onrecord.listen.settings import ListenSettings
 from onrecord.pipeline import room
-from onrecord.pipeline import store as shelves
-from onrecord.pipeline.ledger import File
 from onrecord.pipeline.steps import Job, task
-from onrecord.pipeline.store import Store
+from onrecord.settings import ListenSettings
+from onrecord.store import folder as shelves
+from onrecord.store.folder import Store
+from onrecord.store.ledger import File
+from onrecord.system import files
 
 if TYPE_CHECKING:
     from onrecord.corpus import Corpus
@@ -105,10 +105,10 @@ def teach(
     folder: str,
 ) -> bool:
     """Returns whether there was enough to teach from."""
-    from onrecord.listen.taught.teach import teach
     from onrecord.match import candidates, match
+    from onrecord.teach.self_training import teach
 
-    def find(heard: Heard) -> tuple[Match, list[Script]]:
+    def find(heard: Hypothesis) -> tuple[Match, list[Script]]:
         names = candidates(heard, load_index(job.store, index))
         likely = [load_script(job.store, scripts[name]) for name in names]
         return match(heard, likely), likely
@@ -146,18 +146,18 @@ def listen(
     return Extent(source.sound.length)
 
 
-@task("counting", code=("ngram",), slow=True)
+@task("counting", code=("listen/ngram",), slow=True)
 def train_ngram(job: Job, scripts: list[str]) -> None:
-    from onrecord import ngram
+    from onrecord.listen import ngram
 
     with files.atomic(job.store.ngram(job.key)) as draft:
         ngram.write_arpa(ngram.train(job.load(shelves.SCRIPTS, key) for key in scripts), draft)
     job.written.append(job.store.ngram(job.key))
 
 
-@task("searching", code=("ngram",), slow=True)
+@task("searching", code=("listen/ngram",), slow=True)
 def rehear(job: Job, hearing: str, arpa: File, alpha: float, beta: float, beam: int) -> None:
-    from onrecord import ngram
+    from onrecord.listen import ngram
 
     frames, model = job.load(shelves.FRAMES, hearing), _load_ngram(arpa)
     job.save(shelves.HEARD, ngram.decode(frames, model, alpha=alpha, beta=beta, beam=beam))
@@ -175,7 +175,9 @@ def recognised(job: Job, file: File, language: "Language", length: int | None) -
     if not n:
         raise BadInput(file.path, "its words all lie past the end of its audio")
     ends = heard.ends[:n].clip(max=length)
-    inside = Heard(heard.words[:n], heard.folded[:n], heard.starts[:n], ends, heard.speakers[:n])
+    inside = Hypothesis(
+        heard.words[:n], heard.folded[:n], heard.starts[:n], ends, heard.speakers[:n]
+    )
     job.save(shelves.HEARD, inside)
     lost = f"The audio ends at {length / RATE:.0f} s, before {len(heard.words) - n} of its words."
     return Extent(length, (lost,) if n < len(heard.words) else ())
@@ -206,7 +208,7 @@ def repeats(job: Job, matches: list[tuple[str, str]]) -> dict[str, tuple[Repeat,
     return find_repeats({name: job.load(shelves.FOOTPRINTS, key) for name, key in matches})
 
 
-@task("aligning", code=("align",))
+@task("aligning", code=("align", "score"))
 def examine(
     job: Job,
     hearing: str,
@@ -219,11 +221,11 @@ def examine(
     whisper_scores: bool,
     decoys: bool,
 ) -> None:
-    from onrecord.align import examine
+    from onrecord.score import examine
 
     framed = job.store.has(shelves.FRAMES, hearing)
     evidence = examine(
-        Hearing(
+        Recognition(
             job.load(shelves.HEARD, heard), job.load(shelves.FRAMES, hearing) if framed else None
         ),
         job.load(shelves.MATCHES, match),
@@ -238,19 +240,19 @@ def examine(
     job.save(shelves.EVIDENCE, evidence)
 
 
-@task("calibrating", version=2, code=("align",), slow=True)
+@task("calibrating", version=2, code=("align", "score"), slow=True)
 def calibrate(job: Job, *evidences: str) -> int:
     """Returns how many words it learned from."""
-    from onrecord.align import calibrate
+    from onrecord.score import calibrate
 
     calibration = calibrate(job.load(shelves.EVIDENCE, key) for key in evidences)
     job.save(shelves.CALIBRATIONS, calibration)
     return calibration.words
 
 
-@task("scoring", code=("align",))
+@task("scoring", code=("align", "score"))
 def judge(job: Job, evidence: str, calibration: str) -> None:
-    from onrecord.align import judge
+    from onrecord.score import judge
 
     found = job.load(shelves.EVIDENCE, evidence)
     job.save(shelves.ALIGNMENTS, judge(found, job.load(shelves.CALIBRATIONS, calibration)))
@@ -263,8 +265,8 @@ def tally(job: Job, corpus: "Corpus", recording: str) -> tuple[int, float]:
     return len(seconds), sum(seconds)
 
 
-def load_source(store: Store, sound: str) -> Source:
-    return Source(store.audio(sound), store.load(shelves.SOUNDS, sound), sound)
+def load_source(store: Store, sound: str) -> Audio:
+    return Audio(store.audio(sound), store.load(shelves.SOUNDS, sound), sound)
 
 
 @lru_cache(1)
@@ -274,7 +276,7 @@ def load_index(store: Store, key: str) -> Any:
 
 @lru_cache(1)
 def _load_ngram(arpa: File) -> Any:
-    from onrecord.ngram import read_arpa
+    from onrecord.listen.ngram import read_arpa
 
     return read_arpa(arpa.path)
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from onrecord import files
 from onrecord.errors import BadInput
 from onrecord.pipeline import learning, tasks
-from onrecord.pipeline import store as shelves
-from onrecord.pipeline.catalogue import RecordingEntry
-from onrecord.pipeline.ledger import Learned
 from onrecord.pipeline.state import Build
 from onrecord.pipeline.steps import Done, Job, Step, task
+from onrecord.store import folder as shelves
+from onrecord.store.catalogue import RecordingEntry
+from onrecord.store.ledger import Learned
+from onrecord.system import files
 
 if TYPE_CHECKING:
     from onrecord.speakers import Names

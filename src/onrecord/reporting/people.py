@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from onrecord.exports.facts import fact
+from onrecord.data.facts import fact
 from onrecord.exports.splits import people_of
 from onrecord.reporting.purity import share
 
 if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
+    from onrecord.store.reader import StoredCorpus
 
 GROUPINGS = ("speaker", "party", "gender")
 
@@ -25,7 +25,7 @@ class Yields:
             name = speaker if grouping == "speaker" else fact(meta, grouping)
             groups[(name or "").strip() or None].update(amounts)
 
-    def tables(self, corpus: "Corpus") -> dict[str, list[dict[str, Any]]]:
+    def tables(self, corpus: "StoredCorpus") -> dict[str, list[dict[str, Any]]]:
         """The largest groups first. Whoever the record does not describe has the name None."""
         spelled, merged = self._groups["speaker"], defaultdict[str | None, Counter[str]](Counter)
         people = people_of(corpus, filter(None, spelled))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from onrecord.cut.filters import Filters
 from onrecord.cut.reasons import objection
 from onrecord.data.segment import Segment
+from onrecord.settings import Filters
 
 THRESHOLDS = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 BANDS = 10

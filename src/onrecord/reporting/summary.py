@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from onrecord.cut.filters import Filters
 from onrecord.cut.units import limits
 from onrecord.data.alignment import Alignment
 from onrecord.data.recording import Recording
@@ -15,13 +14,14 @@ from onrecord.reporting.classes import CLASSES, class_of
 from onrecord.reporting.people import Yields
 from onrecord.reporting.purity import Purity, share
 from onrecord.reporting.words import Fates, Span, by_class, speech_of_words
+from onrecord.settings import Filters
 
 if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
+    from onrecord.store.reader import StoredCorpus
 
 
 def report(
-    corpus: "Corpus", *, unit: str | None = None, filters: Filters | None = None
+    corpus: "StoredCorpus", *, unit: str | None = None, filters: Filters | None = None
 ) -> dict[str, Any]:
     """Every second and every word in exactly one class, with yields, thresholds and doubts.
 
@@ -72,7 +72,7 @@ class _Audio:
 class _Survey:
     """Gathers the totals while it describes each recording, and then each transcript."""
 
-    def __init__(self, corpus: "Corpus", unit: str, filters: Filters) -> None:
+    def __init__(self, corpus: "StoredCorpus", unit: str, filters: Filters) -> None:
         self.corpus, self.unit, self.filters = corpus, unit, filters
         self.total, self.reasons = _Audio(), Counter[str]()
         self.purity, self.yields, self.fates = (

@@ -9,7 +9,7 @@ from onrecord.data.script import Script
 from onrecord.reporting.classes import CLASSES
 
 if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
+    from onrecord.store.reader import StoredCorpus
 
 Span = tuple[int, int, int, str]  # a speech's number, characters of its text, and their class
 
@@ -19,7 +19,7 @@ _ABSENT = len(CLASSES)  # from one recording
 class Fates:
     """The class of every word: one byte each, and counted once however often it was recorded."""
 
-    def __init__(self, corpus: "Corpus") -> None:
+    def __init__(self, corpus: "StoredCorpus") -> None:
         self._corpus = corpus
         self._classes: dict[str, np.ndarray] = {}
 

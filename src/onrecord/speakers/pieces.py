@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onrecord.data.alignment import Alignment
+from onrecord.data.interval import Interval, split_at_pauses
 from onrecord.data.sound import RATE
 
 SpeechKey = tuple[str, int]  # a transcript's name and the number of a speech in it
@@ -31,23 +32,19 @@ def pieces(alignment: Alignment) -> list[Piece]:
     if not len(words):
         return []
     starts, ends, sentences = words.T
-    gaps = starts[1:] - ends[:-1]
-    edges = np.flatnonzero((gaps >= PAUSE) | (np.diff(sentences) != 0)) + 1
+    breaks = (starts[1:] - ends[:-1] >= PAUSE) | (np.diff(sentences) != 0)
     speeches = [
         (alignment.transcripts[transcript], speech)
         for transcript, speech in alignment.sentences[["transcript", "speech"]].tolist()
     ]
+
+    def merit(run: Interval, places: np.ndarray, pauses: np.ndarray) -> np.ndarray:
+        return pauses - abs(starts[places] - (starts[run.start] + ends[run.end - 1]) / 2) / 8
+
     found = []
-    pending = list(zip([0, *edges], [*edges, len(words)], strict=True))[::-1]
-    while pending:
-        first, last = pending.pop()
+    for first, last in split_at_pauses(starts, ends, breaks, LONGEST, merit):
         start, end, sentence = int(starts[first]), int(ends[last - 1]), int(sentences[first])
-        if end - start > LONGEST and last - first > 1:
-            off_centre = np.abs(starts[first + 1 : last] - (start + end) / 2)
-            cut = first + 1 + int(np.argmax(gaps[first : last - 1] - off_centre / 8))
-            pending += [(cut, last), (first, cut)]
-        else:
-            found.append(Piece(start, end, sentence, speeches[sentence] if sentence >= 0 else None))
+        found.append(Piece(start, end, sentence, speeches[sentence] if sentence >= 0 else None))
     return found
 
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from onrecord.exports.names import cell
-from onrecord.files import atomic
 from onrecord.readers import sheet
 from onrecord.readers.source import Source
+from onrecord.system.escaping import cell
+from onrecord.system.files import atomic
 
 COLUMNS = {name: (name,) for name in ("spelling", "person", "guess")}
 GUARD = re.compile(r"^'(?=\s*[=+@-])")  # the apostrophe that keeps a cell from being a formula

@@ -8,8 +8,8 @@ from fastapi.responses import PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from onrecord.corpus import Corpus
 from onrecord.errors import OnrecordError, UsageError
+from onrecord.store.reader import StoredCorpus
 from onrecord.web.guard import Guard
 from onrecord.web.overview import STATIC
 from onrecord.web.pages import recordings, review, search
@@ -17,7 +17,7 @@ from onrecord.web.pages.common import Current, page
 from onrecord.web.site import Busy, Site
 
 
-def create_app(corpus: Corpus, names: Iterable[str] = ()) -> FastAPI:
+def create_app(corpus: StoredCorpus, names: Iterable[str] = ()) -> FastAPI:
     """`names` are the host names that it answers to, besides `localhost` and bare addresses."""
     app = FastAPI(openapi_url=None)
     app.state.site = Site(corpus)

@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 
 from onrecord.concordance.parts import word_spans
-from onrecord.corpus import Corpus
 from onrecord.data.alignment import Alignment
 from onrecord.data.segment import Segment, Word
 from onrecord.data.sound import RATE
+from onrecord.store.reader import StoredCorpus
 
 PAGE = 120  # segments
 MOST_MISSING = 12  # sentences that are printed where a recording skips them
@@ -60,7 +60,7 @@ class Reading:
             yield from filter(None, lines)
 
 
-def read_recording(corpus: Corpus, name: str) -> Reading:
+def read_recording(corpus: StoredCorpus, name: str) -> Reading:
     alignment, step = corpus.alignment(name), corpus.recordings[name].length / _MAP_STEPS
     reading = Reading([], [], {}, {}, [], {}, [])
     _add_pages(reading, corpus.segments(name, unit="sentence", all=True), step / RATE)
@@ -108,7 +108,7 @@ def _add_pages(reading: Reading, segments: Iterator[Segment], step: float) -> No
 
 
 def _add_missing(
-    reading: Reading, corpus: Corpus, name: str, sentences: np.ndarray, placed: list[int]
+    reading: Reading, corpus: StoredCorpus, name: str, sentences: np.ndarray, placed: list[int]
 ) -> None:
     speeches = corpus.transcripts[name].speeches
     for previous, following in pairwise([-1, *placed, len(sentences)] if placed else []):

@@ -5,7 +5,7 @@ from math import floor, log10
 from typing import Any
 from urllib.parse import urlencode
 
-from onrecord.corpus import Corpus
+from onrecord.store.reader import StoredCorpus
 from onrecord.text import load_language
 
 _LABELS = {
@@ -16,7 +16,7 @@ _LABELS = {
 }
 
 
-def render(template: str, corpus: Corpus, **values: Any) -> str:
+def render(template: str, corpus: StoredCorpus, **values: Any) -> str:
     direction = "rtl" if load_language(corpus.language).right_to_left else "ltr"
     return _templates().get_template(template).render(corpus=corpus, direction=direction, **values)
 

@@ -6,12 +6,12 @@ import webbrowser
 from contextlib import suppress
 from ipaddress import ip_address
 
-from onrecord.corpus import Corpus
 from onrecord.errors import OnrecordError
+from onrecord.store.reader import StoredCorpus
 
 
 def serve(
-    corpus: Corpus, *, host: str = "127.0.0.1", port: int = 8000, open_browser: bool = False
+    corpus: StoredCorpus, *, host: str = "127.0.0.1", port: int = 8000, open_browser: bool = False
 ) -> None:
     """Serve the corpus until interrupted. Port 0 takes any free one."""
     import uvicorn

@@ -8,14 +8,16 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
-from onrecord import files, review
+from onrecord import review
 from onrecord.concordance.annotation import Progress
 from onrecord.concordance.finding import find
 from onrecord.concordance.hits import Hits
 from onrecord.concordance.index import Index, open_index, part_keys
-from onrecord.corpus import Corpus
 from onrecord.errors import OnrecordError
-from onrecord.pipeline.store import Store
+from onrecord.reporting import report
+from onrecord.store.folder import Store
+from onrecord.store.reader import StoredCorpus
+from onrecord.system import files
 from onrecord.web.reading import Reading, read_recording
 from onrecord.web.sampling import Pool, draw_pool
 
@@ -33,13 +35,13 @@ class Busy(Exception):
 class Job(Generic[T]):
     """A result that may take minutes, made in the background and again when its key changes."""
 
-    def __init__(self, title: str, make: Callable[[Corpus, Progress], T]) -> None:
+    def __init__(self, title: str, make: Callable[[StoredCorpus, Progress], T]) -> None:
         self._title, self._make, self._lock = title, make, threading.Lock()
         self._key: Hashable = None
         self._future: Future[T] | None = None
         self._progress = 0, 0
 
-    def result(self, corpus: Corpus, key: Hashable, patience: float | None = PATIENCE) -> T:
+    def result(self, corpus: StoredCorpus, key: Hashable, patience: float | None = PATIENCE) -> T:
         while True:
             with self._lock:
                 old = self._future
@@ -54,7 +56,7 @@ class Job(Generic[T]):
             if current:
                 return future.result()
 
-    def _run(self, corpus: Corpus, future: Future[T]) -> None:
+    def _run(self, corpus: StoredCorpus, future: Future[T]) -> None:
         try:
             future.set_result(self._make(corpus, self._advance))
         except Exception as error:
@@ -65,19 +67,21 @@ class Job(Generic[T]):
 
 
 class Site:
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: StoredCorpus) -> None:
         self.judgements = review.load(corpus.path)
         self._store = Store(corpus.path)
-        self._open = lru_cache(1)(lambda _: Corpus(corpus.path))
+        self._open = lru_cache(1)(lambda _: StoredCorpus(corpus.path))
         self._index = Job("Indexing the recordings for search", open_index)
-        self._report = Job("Counting what was kept", lambda corpus, _: corpus.report())
+        self._report = Job("Counting what was kept", lambda corpus, _: report(corpus))
         self._pool = Job("Drawing clips to review", draw_pool)
         self._reading = lru_cache(2)(lambda corpus, name, _: read_recording(corpus, name))
         self._hits = lru_cache(4)(_find)
-        self._checked: tuple[Corpus, str, float] | None = None  # a state, and until when it holds
+        self._checked: tuple[StoredCorpus, str, float] | None = (
+            None  # a state, and until when it holds
+        )
 
     @property
-    def corpus(self) -> Corpus:
+    def corpus(self) -> StoredCorpus:
         return self._open(self._store.version())
 
     def index(self, patience: float | None = PATIENCE) -> Index:
@@ -108,7 +112,7 @@ class Site:
 
         threading.Thread(target=search, daemon=True).start()
 
-    def _state(self) -> tuple[Corpus, str]:
+    def _state(self) -> tuple[StoredCorpus, str]:
         corpus, checked, began = self.corpus, self._checked, time.monotonic()
         if checked is None or checked[0] is not corpus or checked[2] < began:
             key, took = files.digest(part_keys(corpus)), time.monotonic() - began

@@ -6,7 +6,7 @@ from datetime import datetime
 from statistics import median
 from typing import Any
 
-from onrecord.exports.facts import fact
+from onrecord.data.facts import fact
 from onrecord.exports.whisper import Json
 
 ABOUT_COMMITTEE = (

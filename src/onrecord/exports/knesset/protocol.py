@@ -8,8 +8,8 @@ from pathlib import Path
 from onrecord.data.segment import Segment
 from onrecord.data.transcript import Speech, Transcript
 from onrecord.exports.job import Job
-from onrecord.exports.names import file_name, one_line
 from onrecord.readers.knesset import SYNTHETIC_IDS, paragraphs
+from onrecord.system.escaping import file_name, one_line
 
 UNKNOWN = "-"
 

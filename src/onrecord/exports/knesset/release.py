@@ -10,20 +10,20 @@ from pathlib import Path
 
 import msgspec
 
+from onrecord.data.facts import fact
 from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.data.transcript import Transcript
 from onrecord.exports import whisper
 from onrecord.exports.cards import Tally, share, table, write_card
-from onrecord.exports.facts import fact
 from onrecord.exports.job import Job
 from onrecord.exports.knesset import results
 from onrecord.exports.knesset.metadata import metadata
 from onrecord.exports.knesset.protocol import Protocol
 from onrecord.exports.knesset.stream import write_m4a
-from onrecord.exports.names import digest, file_name
 from onrecord.exports.tables import csv_line
 from onrecord.exports.whisper import Json
+from onrecord.system.escaping import digest, file_name
 
 MANIFEST = (
     *("source_type", "source_id", "source_entry_id", "language", "quality_score"),

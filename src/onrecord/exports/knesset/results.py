@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onrecord.data.hearing import Heard
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.segment import Segment
 from onrecord.data.sound import LEVEL_HOP, RATE, Sound
 from onrecord.exports import whisper
@@ -27,7 +27,7 @@ class Stretch:
     words: list[Json]
 
 
-def prealigned(heard: Heard, space: str) -> Iterator[Json]:
+def prealigned(heard: Hypothesis, space: str) -> Iterator[Json]:
     words: list[Json] = []
     times = zip((heard.starts / RATE).tolist(), (heard.ends / RATE).tolist(), strict=True)
     for text, (start, end) in zip(heard.words, times, strict=True):

@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from onrecord.data.alignment import Alignment
-from onrecord.data.hearing import Heard
+from onrecord.data.recognition import Hypothesis
 from onrecord.data.sound import RATE
 from onrecord.data.transcript import Speech
 from onrecord.exports.job import Job
@@ -84,7 +84,7 @@ def _only_written(job: Job, alignment: Alignment) -> Iterator[Entry]:
                 yield {"id": speech.id, "text": text, "match_error": "only in reference"}
 
 
-def _only_heard(heard: Heard, free: np.ndarray) -> Iterator[Entry]:
+def _only_heard(heard: Hypothesis, free: np.ndarray) -> Iterator[Entry]:
     apart = (np.diff(free) > 1) | (heard.starts[free[1:]] - heard.ends[free[:-1]] > LONGEST_PAUSE)
     for run in np.split(free, np.flatnonzero(apart) + 1) if len(free) else ():
         span = _times(heard.starts[run[0]], heard.ends[run[-1]])
@@ -93,7 +93,7 @@ def _only_heard(heard: Heard, free: np.ndarray) -> Iterator[Entry]:
         yield {**said, **times, "match_error": "only in reco"}
 
 
-def _recognised(heard: Heard, indices: range) -> Entry:
+def _recognised(heard: Hypothesis, indices: range) -> Entry:
     return {
         "reco": " ".join("".join(heard.words[index].split()) for index in indices),
         "reco_words": [_times(heard.starts[index], heard.ends[index]) for index in indices],

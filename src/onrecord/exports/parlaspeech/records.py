@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from onrecord.data.facts import as_text, fact
 from onrecord.data.segment import Segment
-from onrecord.exports.facts import as_text, fact
-from onrecord.exports.names import file_name
 from onrecord.exports.parlaspeech.cyrillic import to_cyrillic
 from onrecord.exports.shards import Columns
 from onrecord.exports.words import edges, located
 from onrecord.readers.parlamint.columns import COLUMNS, COMMON, LANGUAGES, UNKNOWN
+from onrecord.system.escaping import file_name
 
 SPEAKER_COLUMNS = {
     "date": "Date",

@@ -11,20 +11,20 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from onrecord.cut import Filters
 from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, share, table, write_card
 from onrecord.exports.job import Job
 from onrecord.exports.loose import save
-from onrecord.exports.names import file_name
 from onrecord.exports.parlaspeech import alignments, records
 from onrecord.exports.parlaspeech.vertical import PHRASES, SENTENCES, Vertical, registry
 from onrecord.exports.parquet import LOADING
 from onrecord.exports.shards import Dataset
 from onrecord.exports.tables import json_line
 from onrecord.exports.words import edges
+from onrecord.settings import Filters
+from onrecord.system.escaping import file_name
 
 CONTENTS = """\
 ## Contents

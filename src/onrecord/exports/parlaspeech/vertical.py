@@ -12,10 +12,10 @@ from onrecord.concordance.annotation import Annotations, tag_words
 from onrecord.data.segment import Segment
 from onrecord.data.transcript import Tag
 from onrecord.exports.job import Job
-from onrecord.exports.names import one_line
 from onrecord.exports.parlaspeech.records import clip_name, record, speaker_info
 from onrecord.exports.words import edges, located, placed
 from onrecord.readers.parlamint.columns import COLUMNS, LANGUAGES
+from onrecord.system.escaping import one_line
 from onrecord.text import load_language
 
 ATTRIBUTES = ("word", "lemma", "pos", "feats")

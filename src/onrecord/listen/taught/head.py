@@ -10,7 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 from onrecord.listen.runtime import placement
-from onrecord.machine import cores
+from onrecord.system.machine import cores
 
 WIDTH, BLOCKS, KERNEL = 192, 2, 5
 DROPOUT = 0.3

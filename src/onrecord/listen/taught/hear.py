@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from onrecord.data.hearing import Hearing
-from onrecord.data.sound import Source
+from onrecord.data.recognition import Recognition
+from onrecord.data.sound import Audio
 from onrecord.listen.frames import collect, greedy
 from onrecord.listen.hub import configuration, fingerprint
 from onrecord.listen.runtime import Network, network, resident
@@ -46,11 +46,11 @@ def _network(folder: str, digest: str) -> Network:
 
 def hear(
     folder: str,
-    source: Source,
+    source: Audio,
     language: Language,
     level_floor: float | None,
     progress: Callable[[float], None],
-) -> Hearing:
+) -> Recognition:
     lesson = lessons.load(Path(folder))
     bands = configuration(lesson.encoder)["num_mel_bins"]
     tape = Tape.of(source, HOP, level_floor)
@@ -69,4 +69,4 @@ def hear(
             progress(tape.share(window))
 
     frames = collect(lesson.alphabet, probabilities(), tape.positions, HOP)
-    return Hearing(greedy(frames, language), frames)
+    return Recognition(greedy(frames, language), frames)

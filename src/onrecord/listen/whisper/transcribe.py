@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from numba import njit
 
-from onrecord.data.hearing import Heard, Hearing
-from onrecord.data.sound import RATE, Source
+from onrecord.data.recognition import Hypothesis, Recognition
+from onrecord.data.sound import RATE, Audio
 from onrecord.listen.recognised import heard_from
 from onrecord.listen.tape import Tape, Window
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP
@@ -37,13 +37,13 @@ load = whisper
 
 def hear(
     model: str,
-    source: Source,
+    source: Audio,
     language: Language,
     level_floor: float | None,
     progress: Callable[[float], None],
-) -> Hearing:
+) -> Recognition:
     tape = Tape.of(source, HOP, level_floor)
-    return Hearing(transcribe(whisper(model), tape, language, progress))
+    return Recognition(transcribe(whisper(model), tape, language, progress))
 
 
 @torch.inference_mode()
@@ -53,7 +53,7 @@ def transcribe(
     language: Language,
     progress: Callable[[float], None] = lambda seconds: None,
     halvings: int = HALVINGS,
-) -> Heard:
+) -> Hypothesis:
     """A window in which Whisper loops or skips speech is heard again, in halves."""
     found: list[tuple[int, int, str]] = []
     windows = tape.windows(FULL_WINDOW, slack=SLACK)

@@ -8,22 +8,22 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from onrecord.align import calibrate, examine, judge
 from onrecord.align.spelling import Speller
 from onrecord.data.alignment import Alignment
-from onrecord.data.hearing import Heard, Hearing
 from onrecord.data.passage import Match
+from onrecord.data.recognition import Hypothesis, Recognition
 from onrecord.data.script import Script
 from onrecord.listen.frames import collect, greedy
-from onrecord.listen.taught.excerpts import SPEEDS, Excerpt
 from onrecord.listen.taught.head import BATCH, Example, Heads, new_heads, train
-from onrecord.listen.taught.runs import runs
 from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import Whisper
 from onrecord.listen.whisper.transcribe import transcribe
+from onrecord.score import calibrate, examine, judge
+from onrecord.teach.excerpts import SPEEDS, Excerpt
+from onrecord.teach.pseudo_labels import runs
 from onrecord.text import Language
 
-Find = Callable[[Heard], tuple[Match, Sequence[Script]]]
+Find = Callable[[Hypothesis], tuple[Match, Sequence[Script]]]
 Found = Mapping[int, Alignment]  # by excerpt
 
 MOST_NUMBERS = 400_000_000  # of the encoder's output that are held in memory, two bytes each
@@ -42,12 +42,12 @@ class Classroom:
     takes: list[list[torch.Tensor]] = field(default_factory=list)  # by excerpt and speed
     alphabet: tuple[str, ...] = ()
 
-    def transcribe(self, number: int) -> Hearing:
+    def transcribe(self, number: int) -> Recognition:
         """Once only: where Whisper loses its way, a fresh excerpt is the better use of time."""
         tape = self.excerpts[number].tape
-        return Hearing(transcribe(self.model, tape, self.language, halvings=0))
+        return Recognition(transcribe(self.model, tape, self.language, halvings=0))
 
-    def align(self, hearings: Mapping[int, Hearing]) -> Found:
+    def align(self, hearings: Mapping[int, Recognition]) -> Found:
         evidence, planted = {}, 0
         for number, hearing in hearings.items():
             match, scripts = self.find(hearing.heard)
@@ -100,7 +100,7 @@ class Classroom:
             logits = heads[number % len(heads)](takes[0].to(self.model.device, torch.float32))
             probabilities = logits.softmax(dim=1).cpu().numpy()
             frames = collect(self.alphabet, [probabilities], excerpt.tape.positions, HOP)
-            hearings[number] = Hearing(greedy(frames, self.language), frames)
+            hearings[number] = Recognition(greedy(frames, self.language), frames)
         return self.align(hearings)
 
     def _examples(self, number: int, alignment: Alignment) -> list[Example]:

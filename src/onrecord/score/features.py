@@ -4,8 +4,8 @@ import numpy as np
 from scipy.ndimage import convolve1d, uniform_filter1d
 
 from onrecord.align.chain import Chain
-from onrecord.align.placement import Placement, cost_of, greedy_letters
-from onrecord.data.hearing import BLANK, SPACE, Frames
+from onrecord.align.forced import Placement, cost_of, greedy_letters
+from onrecord.data.recognition import BLANK, SPACE, Emissions
 from onrecord.data.sound import LEVEL_HOP, RATE, Sound
 from onrecord.text import Language
 
@@ -20,7 +20,7 @@ NEIGHBOURHOOD = 10  # words on each side over which the listener's own error is 
 class Spelled:
     """The listener's own letters between any two frames."""
 
-    def __init__(self, frames: Frames) -> None:
+    def __init__(self, frames: Emissions) -> None:
         self.frames = greedy_letters(frames)
         self.pieces = [frames.alphabet[label] for label in frames.labels[self.frames, 0].tolist()]
 
@@ -30,7 +30,7 @@ class Spelled:
         return ["".join(self.pieces[start:end]) for start, end in zip(starts, ends, strict=True)]
 
 
-def strays(frames: Frames, placed: Placement, language: Language) -> np.ndarray:
+def strays(frames: Emissions, placed: Placement, language: Language) -> np.ndarray:
     """The heard words that the record lacks, with the cost of ignoring each; none for an "uh"."""
     loose = np.flatnonzero(placed.strays >= 0)
     words_passed = np.cumsum(placed.owners >= 0)[loose]
@@ -45,7 +45,7 @@ def strays(frames: Frames, placed: Placement, language: Language) -> np.ndarray:
 
 
 def features(
-    frames: Frames, line: Chain, placed: Placement, language: Language, sound: Sound | None
+    frames: Emissions, line: Chain, placed: Placement, language: Language, sound: Sound | None
 ) -> np.ndarray:
     """A row for each word of the chain. After the CONTEXT columns, all count against it."""
     count, owners = len(line.words), placed.owners
@@ -112,7 +112,7 @@ def unheard(rows: np.ndarray) -> np.ndarray:
 
 
 def _heard_as_another(
-    frames: Frames, line: Chain, placed: Placement, cost: np.ndarray, uses: np.ndarray
+    frames: Emissions, line: Chain, placed: Placement, cost: np.ndarray, uses: np.ndarray
 ) -> np.ndarray:
     """How often the word heard in a word's place is written elsewhere: slips make non-words."""
     known = {form[0]: used for form, used in zip(line.forms, uses.tolist(), strict=True)}
@@ -128,7 +128,7 @@ def _heard_as_another(
 
 
 def _between(
-    frames: Frames,
+    frames: Emissions,
     placed: Placement,
     sentence: np.ndarray,
     language: Language,

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy.signal import resample_poly
 
-from onrecord.data.sound import RATE, Source
+from onrecord.data.sound import RATE, Audio
 from onrecord.listen.tape import Tape
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP, log_mel
 from onrecord.listen.whisper.model import Whisper
@@ -20,7 +20,7 @@ SPEEDS = 10, 9, 11  # in tenths; other speeds sound like other speakers
 
 @dataclass(frozen=True)
 class Excerpt:
-    source: Source
+    source: Audio
     tape: Tape  # this part of it alone
 
     def __len__(self) -> int:
@@ -35,7 +35,7 @@ class Excerpt:
         return torch.from_numpy(frames).to(torch.bfloat16)
 
 
-def sample(sources: Sequence[Source], frames: int, level_floor: float | None) -> list[Excerpt]:
+def sample(sources: Sequence[Audio], frames: int, level_floor: float | None) -> list[Excerpt]:
     """Excerpts taken in turn from the recordings, at random, until `frames` are reached."""
     rng = np.random.default_rng(0)
     distinct = sorted({source.key: source for source in sources}.items())

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from onrecord.errors import OnrecordError, UsageError
-from onrecord.pipeline.worker import work
-from onrecord.pipeline.workers import Crashed, Workers
+from onrecord.system.worker import work
+from onrecord.system.workers import Crashed, Workers
 
 R = TypeVar("R")
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from onrecord.data.hearing import BLANK
-from onrecord.ngram.lexicon import OUTSIDE, ROOT, Lexicon, follow
-from onrecord.ngram.model import END, START, UNKNOWN, Tree, step
+from onrecord.data.recognition import BLANK
+from onrecord.listen.ngram.lexicon import OUTSIDE, ROOT, Lexicon, follow
+from onrecord.listen.ngram.model import END, START, UNKNOWN, Tree, step
 
 FAINTEST = -8.0  # log probability under which a frame's label is not tried
 MARGIN = 12.0  # how far behind the leader a guess may fall

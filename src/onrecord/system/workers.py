@@ -13,7 +13,7 @@ from queue import LifoQueue
 from typing import Any, Self, TypeVar
 
 from onrecord.errors import OnrecordError, UsageError
-from onrecord.machine import cores, gpus
+from onrecord.system.machine import cores, gpus
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -62,7 +62,7 @@ class Workers:
 def start_workers(count: int | None = None, scheduler: str | None = None) -> Workers:
     """A Dask cluster, or else `count` processes: by default one a core, and with 0 none."""
     if scheduler:
-        from onrecord.pipeline.cluster import Cluster
+        from onrecord.system.cluster import Cluster
 
         return Cluster(scheduler)
     if count is not None and count < 0:
@@ -146,7 +146,7 @@ class _Process:
             if self._closed:
                 raise OnrecordError("the work was stopped")
             self._child = self._child or subprocess.Popen(
-                [sys.executable, "-P", "-c", "from onrecord.pipeline.worker import serve; serve()"],
+                [sys.executable, "-P", "-c", "from onrecord.system.worker import serve; serve()"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | self._environment,

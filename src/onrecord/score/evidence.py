@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from onrecord.align.chain import chain
-from onrecord.align.decoys import SPACING, Decoy, plant
-from onrecord.align.features import AROUND, doubtful, features
+from onrecord.align.forced import place
 from onrecord.align.letters import frames_of
-from onrecord.align.placement import place
 from onrecord.align.timing import timed, unmatched
 from onrecord.data.alignment import Alignment
-from onrecord.data.hearing import Hearing
 from onrecord.data.passage import Match
+from onrecord.data.recognition import Recognition
 from onrecord.data.script import Script
-from onrecord.data.sound import RATE, Source
+from onrecord.data.sound import RATE, Audio
+from onrecord.score.features import AROUND, doubtful, features
+from onrecord.score.synthetic_edits import SPACING, Decoy, plant
 from onrecord.text import Language
 
 WANTED_DECOYS = 2000  # from one recording, so a short one is copied several times
@@ -40,12 +40,12 @@ class Evidence:
 
 
 def examine(
-    hearing: Hearing,
+    hearing: Recognition,
     match: Match,
     scripts: Sequence[Script],
     language: Language,
     *,
-    source: Source | None = None,
+    source: Audio | None = None,
     second_look: str | None = None,
     whisper_scores: bool = False,
     decoys: bool = False,
@@ -72,7 +72,7 @@ def examine(
     if not (second_look and source):
         return Evidence(alignment, (first,))
 
-    from onrecord.align import second_look as second
+    from onrecord.score import second_look as second
 
     planted = planted[: -(-copies // LOOKED_COPIES)]
     chosen = second.stretches(line, spans, placed.found if whisper_scores else doubtful(rows[0]))

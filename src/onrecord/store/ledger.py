@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from onrecord import files
 from onrecord.errors import BadInput, OnrecordError
+from onrecord.system import files
 
 LEDGER = "ledger.json"
 GROWTH = 10  # what was learned from too little is learned again from this many times as much

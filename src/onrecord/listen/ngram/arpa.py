@@ -9,9 +9,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from onrecord import files
 from onrecord.errors import BadInput
-from onrecord.ngram.model import NEVER, SPECIAL, Level, NGram, assemble
+from onrecord.listen.ngram.model import NEVER, SPECIAL, Level, NGram, assemble
+from onrecord.system import files
 
 _ROWS = 100_000  # written at a time
 _UNLISTED = -7.0  # log10 probability of `<unk>` or `</s>` in a file without them

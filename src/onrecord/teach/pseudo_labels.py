@@ -8,6 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from onrecord.data.alignment import Alignment
+from onrecord.data.interval import Interval, split_at_pauses
 from onrecord.data.sound import RATE
 
 TRUSTED = 0.2  # low, or the words that are hardest to hear would never be learned
@@ -34,14 +35,11 @@ def runs(alignment: Alignment) -> Iterator[Run]:
     apart |= (pauses > LONG_PAUSE) | ~trusted[1:] | ~trusted[:-1] | (np.diff(timed) > 1)
     margins = np.minimum(np.concatenate([[2 * MARGIN], pauses, [2 * MARGIN]]) // 2, MARGIN)
 
-    parts = list(pairwise([0, *(np.flatnonzero(apart) + 1), len(words)])) if len(words) else []
-    while parts:
-        a, b = parts.pop()
-        if ends[b - 1] - starts[a] > LONGEST and b - a > 1:
-            place = np.arange(a + 1, b)
-            middle = place[np.argmax((pauses[place - 1] + 320) * np.minimum(place - a, b - place))]
-            parts += [(a, middle), (middle, b)]
-        elif trusted[a] and SHORTEST <= ends[b - 1] - starts[a] <= LONGEST:
+    def merit(run: Interval, places: np.ndarray, pauses: np.ndarray) -> np.ndarray:
+        return (pauses + 320) * np.minimum(places - run.start, run.end - places)
+
+    for a, b in split_at_pauses(starts, ends, apart, LONGEST, merit):
+        if trusted[a] and SHORTEST <= ends[b - 1] - starts[a] <= LONGEST:
             text = " ".join(alignment.spoken[word] for word in timed[a:b])
             yield Run(int(starts[a] - margins[a]), int(ends[b - 1] + margins[b]), text)
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from onrecord.align.decoys import ADDED, DROPPED, INFLECTED, KINDS, REPLACED
-from onrecord.align.evidence import Evidence, Look
-from onrecord.align.features import CONTEXT, COST, unheard
-from onrecord.align.odds import Odds, fit
 from onrecord.data.alignment import Alignment, Verdict
+from onrecord.score.evidence import Evidence, Look
+from onrecord.score.features import CONTEXT, COST, unheard
+from onrecord.score.odds import Odds, fit
+from onrecord.score.synthetic_edits import ADDED, DROPPED, INFLECTED, KINDS, REPLACED
 
 FEWEST_DECOYS = 3
 # The share of each kind's decoys that no slip rivals: of the first listener, and of both at once.

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from onrecord.align.chain import Chain
-from onrecord.align.decoys import Decoy
 from onrecord.audio.clips import read_samples
+from onrecord.data.interval import Interval, split_at_pauses
 from onrecord.data.script import Script
 from onrecord.data.sound import RATE
 from onrecord.listen.whisper.forced import SURPRISE, Text, surprises
 from onrecord.listen.whisper.model import whisper
+from onrecord.score.synthetic_edits import Decoy
 from onrecord.text import Language
 
 WINDOW = 30 * RATE
@@ -37,19 +38,17 @@ def stretches(line: Chain, spans: np.ndarray, wanted: np.ndarray) -> list[Stretc
     starts, ends = spans[timed].T
     pauses = np.concatenate([[2 * MARGIN], starts[1:] - ends[:-1], [2 * MARGIN]])
     margins = np.minimum(pauses // 2, MARGIN)
-    sentence = line.words["sentence"][timed]
-    parts = list(pairwise(np.flatnonzero(np.diff(sentence, prepend=-1, append=-1)).tolist()))
+    breaks = np.diff(line.words["sentence"][timed])
+
+    def merit(run: Interval, places: np.ndarray, pauses: np.ndarray) -> np.ndarray:
+        return pauses * np.minimum(places - run.start, run.end - places) ** 0.5
+
     found = []
-    while parts:
-        a, b = parts.pop()
-        if ends[b - 1] - starts[a] > LONGEST and b - a > 1:
-            place = np.arange(a + 1, b)
-            middle = place[np.argmax(pauses[place] * np.minimum(place - a, b - place) ** 0.5)]
-            parts += [(a, middle), (middle, b)]
-        elif wanted[timed[a:b]].any():
+    for a, b in split_at_pauses(starts, ends, breaks, LONGEST, merit):
+        if wanted[timed[a:b]].any():
             end = min(ends[b - 1] + margins[b], starts[a] + LONGEST + MARGIN)
             found.append(Stretch(timed[a], timed[b - 1] + 1, starts[a] - margins[a], end))
-    return found[::-1]
+    return found
 
 
 def look(

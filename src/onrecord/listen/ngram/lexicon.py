@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from onrecord.ngram.model import SPECIAL, UNKNOWN, NGram
+from onrecord.listen.ngram.model import SPECIAL, UNKNOWN, NGram
 
 ROOT = 0  # the node of no letters
 OUTSIDE = -1  # the node of letters that begin no word

@@ -7,7 +7,7 @@ import numpy as np
 from onrecord.align.chain import Chain
 from onrecord.align.spelling import states
 from onrecord.align.viterbi import UNLISTED, best_path
-from onrecord.data.hearing import BLANK, SPACE, Frames
+from onrecord.data.recognition import BLANK, SPACE, Emissions
 from onrecord.data.sound import RATE
 from onrecord.text import Language
 
@@ -27,7 +27,7 @@ class Placement:
     lasts: np.ndarray
 
 
-def place(frames: Frames, line: Chain, language: Language) -> Placement:
+def place(frames: Emissions, line: Chain, language: Language) -> Placement:
     spelled = states(line.forms, frames.alphabet)
     path = best_path(frames, line.words, spelled)
     best, count = frames.labels[:, 0], len(line.words)
@@ -58,7 +58,7 @@ def place(frames: Frames, line: Chain, language: Language) -> Placement:
     return Placement(forced, owners, spikes, strays, found, readings, firsts, lasts)
 
 
-def cost_of(frames: Frames, labels: np.ndarray | int) -> np.ndarray:
+def cost_of(frames: Emissions, labels: np.ndarray | int) -> np.ndarray:
     """How far below its frame's best each label lies, in nats."""
     scores = frames.scores[:, 0].astype(np.float32)
     costs = np.maximum(scores - frames.scores[:, -1], UNLISTED)
@@ -67,13 +67,13 @@ def cost_of(frames: Frames, labels: np.ndarray | int) -> np.ndarray:
     return costs
 
 
-def greedy_letters(frames: Frames) -> np.ndarray:
+def greedy_letters(frames: Emissions) -> np.ndarray:
     """The frames at which the listener, left to itself, starts a letter."""
     best = frames.labels[:, 0]
     return np.flatnonzero((best > SPACE) & (np.diff(best, prepend=BLANK) != 0))
 
 
-def _heard_words(frames: Frames, language: Language) -> np.ndarray:
+def _heard_words(frames: Emissions, language: Language) -> np.ndarray:
     """Number the frames by the heard word that they fall in."""
     breaks = frames.labels[:, 0] == SPACE
     letters = np.flatnonzero(frames.labels[:, 0] > SPACE)

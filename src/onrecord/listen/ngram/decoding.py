@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import regex
 
-from onrecord.data.hearing import BLANK, Frames, Heard
+from onrecord.data.recognition import BLANK, Emissions, Hypothesis
 from onrecord.errors import UsageError
-from onrecord.ngram.lexicon import spell_out
-from onrecord.ngram.model import START, NGram
-from onrecord.ngram.search import Judge, search
+from onrecord.listen.ngram.lexicon import spell_out
+from onrecord.listen.ngram.model import START, NGram
+from onrecord.listen.ngram.search import Judge, search
 from onrecord.text.words import UNIT
 
 LONGEST_STRETCH = 2000  # frames searched at once
@@ -20,8 +20,8 @@ _UNIT = regex.compile(UNIT, regex.V1)
 
 
 def decode(
-    frames: Frames, model: NGram, *, alpha: float = 0.5, beta: float = 1.5, beam: int = 100
-) -> Heard:
+    frames: Emissions, model: NGram, *, alpha: float = 0.5, beta: float = 1.5, beam: int = 100
+) -> Hypothesis:
     """The words that maximise log P(frames) + alpha * log P(words) + beta * number of words."""
     if not 1 <= beam <= WIDEST_BEAM:
         raise UsageError(f"the beam must be between 1 and {WIDEST_BEAM}, not {beam}")
@@ -44,10 +44,10 @@ def decode(
         starts, ends = frames.starts[first + spans[:, 0]], frames.ends[first + spans[:, 1]]
         times.append(np.column_stack([starts, ends]))
     starts, ends = np.concatenate(times).T.copy()
-    return Heard(tuple(words), tuple(words), starts, ends)
+    return Hypothesis(tuple(words), tuple(words), starts, ends)
 
 
-def _stretches(frames: Frames, alphabet: Sequence[str]) -> Iterator[tuple[int, int]]:
+def _stretches(frames: Emissions, alphabet: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Runs of frames with no jump in time. A long one is cut where a word most surely starts."""
     opens = np.array([piece.startswith(" ") for piece in alphabet])
     first = 0

@@ -10,16 +10,16 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from onrecord import files
 from onrecord.data.alignment import Alignment
-from onrecord.data.hearing import Frames, Heard
 from onrecord.data.passage import Match
+from onrecord.data.recognition import Emissions, Hypothesis
 from onrecord.data.script import Script
 from onrecord.data.sound import Sound
 from onrecord.data.transcript import Transcript
 from onrecord.data.voices import Voices
 from onrecord.errors import OnrecordError, UsageError
-from onrecord.pipeline.catalogue import FORMAT, Catalogue
+from onrecord.store.catalogue import FORMAT, Catalogue
+from onrecord.system import files
 
 T = TypeVar("T")
 
@@ -40,17 +40,17 @@ class Shelf(Generic[T]):
 TRANSCRIPTS = Shelf("data/transcripts", Transcript)
 SCRIPTS = Shelf("data/scripts", Script)
 SOUNDS = Shelf("data/sounds", Sound)
-HEARD = Shelf("data/heard", Heard)
-CALIBRATIONS: Shelf[Any] = Shelf("data/calibrations", "onrecord.align:Calibration")
+HEARD = Shelf("data/heard", Hypothesis)
+CALIBRATIONS: Shelf[Any] = Shelf("data/calibrations", "onrecord.score:Calibration")
 ALIGNMENTS = Shelf("data/alignments", Alignment)
 VOICES = Shelf("data/voices", Voices)
 VOICE_MODELS: Shelf[Any] = Shelf("data/voice-models", "onrecord.speakers:VoiceModel")
 VOICEPRINTS: Shelf[Any] = Shelf("cache/voiceprints", "onrecord.speakers:Voiceprints")
-FRAMES = Shelf("cache/frames", Frames)
+FRAMES = Shelf("cache/frames", Emissions)
 INDEXES: Shelf[Any] = Shelf("cache/indexes", "onrecord.match:Index")
 MATCHES = Shelf("cache/matches", Match)
 FOOTPRINTS: Shelf[Any] = Shelf("data/footprints", "numpy:ndarray")
-EVIDENCE: Shelf[Any] = Shelf("cache/evidence", "onrecord.align:Evidence")
+EVIDENCE: Shelf[Any] = Shelf("cache/evidence", "onrecord.score:Evidence")
 
 
 class Receipt(msgspec.Struct):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from onrecord.data.script import Script
-from onrecord.ngram.model import END, NEVER, SPECIAL, START, UNKNOWN, Level, NGram, assemble
+from onrecord.listen.ngram.model import END, NEVER, SPECIAL, START, UNKNOWN, Level, NGram, assemble
 
 MOST_TRIGRAMS = 12_000_000
 BATCH = 4_000_000  # 3-grams counted at a time

@@ -9,7 +9,7 @@ SPACE = 1  # the label that separates words
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
+class Hypothesis:
     """Recognised words in order of time, never overlapping."""
 
     words: tuple[str, ...]  # as the recogniser printed them
@@ -20,7 +20,7 @@ class Heard:
 
 
 @dataclass(frozen=True, slots=True)
-class Frames:
+class Emissions:
     """A CTC model's best few labels for each frame, best first. Silence has no frames."""
 
     alphabet: tuple[str, ...]  # folded; "" at BLANK, " " at SPACE; a word piece may start with " "
@@ -31,6 +31,6 @@ class Frames:
 
 
 @dataclass(frozen=True, slots=True)
-class Hearing:
-    heard: Heard
-    frames: Frames | None = None
+class Recognition:
+    heard: Hypothesis
+    frames: Emissions | None = None

@@ -13,17 +13,17 @@ from pathlib import Path
 
 from safetensors.torch import save
 
-from onrecord.data.hearing import Hearing
-from onrecord.data.sound import RATE, Source
+from onrecord.data.recognition import Recognition
+from onrecord.data.sound import RATE, Audio
 from onrecord.listen.runtime import has_gpu
-from onrecord.listen.settings import ListenSettings
 from onrecord.listen.taught import lesson
-from onrecord.listen.taught.classroom import Classroom, Find, Found
-from onrecord.listen.taught.excerpts import FRAMES_A_MINUTE, sample
 from onrecord.listen.taught.lesson import Lesson
-from onrecord.listen.taught.runs import errors, runs
 from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import whisper
+from onrecord.settings import ListenSettings
+from onrecord.teach.classroom import Classroom, Find, Found
+from onrecord.teach.excerpts import FRAMES_A_MINUTE, sample
+from onrecord.teach.pseudo_labels import errors, runs
 from onrecord.text import Language
 
 CPU_ENCODER, GPU_ENCODER = "openai/whisper-base", "openai/whisper-small"
@@ -41,7 +41,7 @@ class Untaught(Exception):
 
 
 def teach(
-    sources: Sequence[Source],
+    sources: Sequence[Audio],
     language: Language,
     settings: ListenSettings,
     find: Find,
@@ -109,7 +109,7 @@ def _lesson(room: Classroom, encoder: str, folder: Path, *, small: bool) -> Less
 
 def _seed(room: Classroom, share: float) -> Found:
     """Have Whisper transcribe excerpts until enough of them matches the transcripts."""
-    hearings: dict[int, Hearing] = {}
+    hearings: dict[int, Recognition] = {}
     for number in range(min(len(room.excerpts), MOST_SEED_EXCERPTS)):
         hearings[number] = room.transcribe(number)
         if _minutes(found := room.align(hearings)) >= SEED_MINUTES:

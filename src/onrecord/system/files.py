@@ -79,7 +79,7 @@ def digest(*values: object) -> str:
 @cache
 def source_digest(*packages: str) -> str:
     """Changes with the code or the data of these packages or modules of ours."""
-    home = Path(__file__).parent
+    home = Path(__file__).parents[1]
     found = sorted(
         path
         for name in packages

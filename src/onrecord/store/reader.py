@@ -1,0 +1,190 @@
+"""A built corpus, for reading."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from onrecord import review
+from onrecord.data.alignment import Alignment
+from onrecord.data.script import Script
+from onrecord.data.segment import Segment
+from onrecord.data.sound import Sound
+from onrecord.data.transcript import Transcript
+from onrecord.data.voices import Voices
+from onrecord.errors import UsageError
+from onrecord.settings import Filters
+from onrecord.store.catalogue import Catalogue, RecordingEntry
+from onrecord.store.folder import ALIGNMENTS, SCRIPTS, SOUNDS, TRANSCRIPTS, VOICES, Store
+from onrecord.system import files
+
+OPEN_TRANSCRIPTS = 16  # how many stay in memory
+
+
+class StoredCorpus:
+    """A corpus folder as its last finished build left it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self._store = Store(self.path)
+        self._catalogue = catalogue = self._store.catalogue()
+        if not catalogue.language:
+            raise UsageError(f"{self.path} holds no finished build; run the build again")
+        self.settings = catalogue.settings
+        self.language = catalogue.language
+        self.listener = catalogue.listener
+        self.versions = catalogue.versions
+        self.failures = catalogue.failures
+        self.summary = ""  # of the build that returned this object
+        self.recordings = {name: entry.recording for name, entry in catalogue.recordings.items()}
+        self.transcripts: Mapping[str, Transcript] = _Transcripts(self._store, catalogue)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (type(self), self.path, self._store.version())
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.path}: {len(self.recordings)} recordings>"
+
+    def script(self, name: str) -> Script:
+        return self._store.load(SCRIPTS, self._catalogue.transcripts[name].script)
+
+    def transcript_source(self, name: str) -> Path:
+        """The file that a transcript was read from. It may have gone since."""
+        return Path(self._catalogue.transcripts[name].source)
+
+    def alignment(self, name: str) -> Alignment:
+        return self._store.load(ALIGNMENTS, self._entry(name).alignment)
+
+    def sound(self, name: str) -> Sound | None:
+        key = self._entry(name).sound
+        return self._store.load(SOUNDS, key) if key else None
+
+    def voices(self, name: str) -> Voices | None:
+        key = self._entry(name).voices
+        return self._store.load(VOICES, key) if key else None
+
+    def audio(self, name: str) -> Path | None:
+        """The 16 kHz FLAC copy that all times refer to."""
+        key = self._entry(name).sound
+        return self._store.audio(key) if key else None
+
+    def stamp(self, name: str) -> str:
+        """Changes whenever the segments of this recording could."""
+        entry, transcripts = self._entry(name), self._catalogue.transcripts
+        paired = [transcripts[each.transcript] for each in entry.recording.pairings]
+        return files.digest(entry, paired, self._common_stamp, self._judgements.stamp(name))
+
+    def segments(
+        self,
+        recording: str | None = None,
+        *,
+        unit: str | None = None,
+        filters: Filters | None = None,
+        all: bool = False,
+        reviewed: bool = True,
+    ) -> Iterator[Segment]:
+        """The kept segments of one recording or of every one, in order of time.
+
+        `all` adds the rejected ones and, for the whole corpus, ends with the text never found.
+        The user's judgements overrule the filters unless `reviewed` is false.
+        """
+        from onrecord.cut.units import limits
+
+        unit, filters = unit or self.settings.unit, filters or self.settings.filters
+        for name in self.recordings if recording is None else [recording]:
+            segments = self._cut(name, unit, filters)
+            if reviewed:
+                segments = review.honour(segments, self._judgements, limits(unit, filters))
+            yield from (segment for segment in segments if all or segment.kept)
+        if all and recording is None:
+            yield from self.unfound()
+
+    def unfound(self) -> Iterator[Segment]:
+        """The sentences that no recording holds."""
+        from onrecord.cut import unfound
+
+        holders = defaultdict(list)
+        for name, recording in self.recordings.items():
+            for pairing in recording.pairings:
+                holders[pairing.transcript].append(name)
+        for name, transcript in self.transcripts.items():
+            placed = {n for holder in holders[name] for n in self._placed(holder, name)}
+            meta = {"language": self.language}
+            yield from unfound(transcript, self.script(name), placed, meta=meta)
+
+    @cached_property
+    def _judgements(self) -> review.Judgements:
+        return review.load(self.path)
+
+    @cached_property
+    def _common_stamp(self) -> str:
+        cutting = self.settings.unit, self.settings.filters, files.source_digest("cut", "review")
+        return files.digest(cutting, self._catalogue.speakers)
+
+    def _entry(self, name: str) -> RecordingEntry:
+        if name not in self.recordings:
+            raise UsageError(f"{self.path} has no recording {name!r}")
+        return self._catalogue.recordings[name]
+
+    def _cut(self, name: str, unit: str, filters: Filters) -> Iterator[Segment]:
+        from onrecord.cut import cut
+
+        entry = self._entry(name)
+        return cut(
+            entry.recording,
+            self.alignment(name),
+            self.transcripts,
+            sound=self.sound(name),
+            voices=self.voices(name),
+            unit=unit,
+            filters=filters,
+            meta={"language": entry.language},
+        )
+
+    def _placed(self, recording: str, transcript: str) -> list[int]:
+        alignment = self.alignment(recording)
+        if transcript not in alignment.transcripts:
+            return []
+        own = alignment.sentences["transcript"] == alignment.transcripts.index(transcript)
+        return alignment.sentences["sentence"][own].tolist()
+
+
+class _Transcripts(Mapping[str, Transcript]):
+    """Loaded on demand, with each speaker's row of the user's table in the speech's metadata."""
+
+    def __init__(self, store: Store, catalogue: Catalogue) -> None:
+        self._store, self._catalogue = store, catalogue
+        self._recent = lru_cache(OPEN_TRANSCRIPTS)(self._load)
+
+    def __getitem__(self, name: str) -> Transcript:
+        return self._recent(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._catalogue.transcripts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._catalogue.transcripts)
+
+    def __len__(self) -> int:
+        return len(self._catalogue.transcripts)
+
+    def _load(self, name: str) -> Transcript:
+        transcript = self._store.load(TRANSCRIPTS, self._catalogue.transcripts[name].transcript)
+        if not (table := self._catalogue.speakers):
+            return transcript
+        speeches = tuple(
+            replace(
+                speech, meta=speech.meta | table.get(" ".join((speech.speaker or "").split()), {})
+            )
+            for speech in transcript.speeches
+        )
+        return replace(transcript, speeches=speeches)
+
+
+@lru_cache(1)
+def _reopen(kind: type[StoredCorpus], path: Path, _version: object) -> StoredCorpus:
+    """A worker opens the corpus once, however many tasks name it."""
+    return kind(path)

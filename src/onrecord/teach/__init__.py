@@ -1,0 +1,1 @@
+"""Self-training: the corpus teaches a listener of its own."""
