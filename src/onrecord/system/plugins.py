@@ -1,0 +1,28 @@
+"""Tables of listeners, readers and export formats, which other packages can add to."""
+
+from collections.abc import Mapping
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+from onrecord.errors import UsageError
+
+
+def table(group: str, built_in: Mapping[str, str]) -> dict[str, str]:
+    """Each name's `module:object`: ours, then those of the entry points `onrecord.GROUP`."""
+    return dict(built_in) | {n: place for n, place in _installed(group) if n not in built_in}
+
+
+def load(place: str) -> Any:
+    """Import one entry of a table."""
+    try:
+        return resolve_name(place)
+    except (ImportError, AttributeError) as error:
+        raise UsageError(f"{place} cannot be loaded: {error}") from error
+
+
+@cache
+def _installed(group: str) -> list[tuple[str, str]]:
+    from importlib.metadata import entry_points
+
+    return sorted((each.name, each.value) for each in entry_points(group=f"onrecord.{group}"))
