@@ -67,6 +67,25 @@ class Receipt(msgspec.Struct):
 class Store:
     root: Path
 
+    @property
+    def people(self) -> Path:
+        """The table of who is who, which the user may correct."""
+        return self.root / "people.csv"
+
+    @property
+    def tags(self) -> Path:
+        """The folder of lemmas and parts of speech."""
+        return self.root / "tags"
+
+    @property
+    def search(self) -> Path:
+        """The folder of the search index."""
+        return self.root / "search"
+
+    def listener(self, code: str | None = None) -> Path:
+        """The folder of the listener taught for the corpus's own language, or for another."""
+        return self.root / (f"listener-{code}" if code else "listener")
+
     def path(self, shelf: Shelf, key: str) -> Path:
         return self.root.joinpath(shelf.folder, key)
 

@@ -29,8 +29,8 @@ class StoredCorpus:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self._store = Store(self.path)
-        self._catalogue = catalogue = self._store.catalogue()
+        self.store = Store(self.path)
+        self._catalogue = catalogue = self.store.catalogue()
         if not catalogue.language:
             raise UsageError(f"{self.path} holds no finished build; run the build again")
         self.settings = catalogue.settings
@@ -40,36 +40,36 @@ class StoredCorpus:
         self.failures = catalogue.failures
         self.summary = ""  # of the build that returned this object
         self.recordings = {name: entry.recording for name, entry in catalogue.recordings.items()}
-        self.transcripts: Mapping[str, Transcript] = _Transcripts(self._store, catalogue)
+        self.transcripts: Mapping[str, Transcript] = _Transcripts(self.store, catalogue)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (type(self), self.path, self._store.version())
+        return _reopen, (type(self), self.path, self.store.version())
 
     def __repr__(self) -> str:
         return f"<Corpus {self.path}: {len(self.recordings)} recordings>"
 
     def script(self, name: str) -> Script:
-        return self._store.load(SCRIPTS, self._catalogue.transcripts[name].script)
+        return self.store.load(SCRIPTS, self._catalogue.transcripts[name].script)
 
     def transcript_source(self, name: str) -> Path:
         """The file that a transcript was read from. It may have gone since."""
         return Path(self._catalogue.transcripts[name].source)
 
     def alignment(self, name: str) -> Alignment:
-        return self._store.load(ALIGNMENTS, self._entry(name).alignment)
+        return self.store.load(ALIGNMENTS, self._entry(name).alignment)
 
     def sound(self, name: str) -> Sound | None:
         key = self._entry(name).sound
-        return self._store.load(SOUNDS, key) if key else None
+        return self.store.load(SOUNDS, key) if key else None
 
     def voices(self, name: str) -> Voices | None:
         key = self._entry(name).voices
-        return self._store.load(VOICES, key) if key else None
+        return self.store.load(VOICES, key) if key else None
 
     def audio(self, name: str) -> Path | None:
         """The 16 kHz FLAC copy that all times refer to."""
         key = self._entry(name).sound
-        return self._store.audio(key) if key else None
+        return self.store.audio(key) if key else None
 
     def stamp(self, name: str) -> str:
         """Changes whenever the segments of this recording could."""
