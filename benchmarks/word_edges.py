@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from onrecord.align.edges import refine
+from onrecord.align.boundaries import refine
 from onrecord.audio.decode import decode
 from onrecord.data.sound import RATE, Sound
 

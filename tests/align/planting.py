@@ -10,7 +10,7 @@ from onrecord.data.recognition import BLANK, Recognition
 from onrecord.data.transcript import Speech, Transcript
 from onrecord.listen.frames import collect, greedy
 from onrecord.match import match
-from onrecord.score import calibrate, examine, judge
+from onrecord.score import calibrate, gather_evidence, judge
 from onrecord.text import load_language, script
 
 ENGLISH = load_language("en")
@@ -63,7 +63,9 @@ def align(hearing, *speeches):
     """Match, examine, calibrate and judge, as a build does."""
     record = Transcript("record", tuple(Speech(str(n), None, t) for n, t in enumerate(speeches)))
     scripts = [script(record, ENGLISH)]
-    evidence = examine(hearing, match(hearing.heard, scripts), scripts, ENGLISH, decoys=True)
+    evidence = gather_evidence(
+        hearing, match(hearing.heard, scripts), scripts, ENGLISH, synthetic=True
+    )
     return judge(evidence, calibrate([evidence]))
 
 

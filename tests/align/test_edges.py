@@ -8,7 +8,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.align import edges
+from onrecord.align import boundaries as edges
 from onrecord.data.sound import RATE, Sound
 
 MS = RATE // 1000

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from onrecord.cut.pauses import clip_edges
 from onrecord.cut.spans import with_leading, with_trailing
+from onrecord.cut.track import clip_edges
 from onrecord.data.sound import RATE
 
 

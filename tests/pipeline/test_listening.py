@@ -8,7 +8,7 @@ import soundfile
 
 import onrecord
 from onrecord import listen
-from onrecord.align.letters import frames_of
+from onrecord.align.forced import emissions_of
 from onrecord.data.recognition import Recognition
 from onrecord.listen.recognised import read_recognised
 from onrecord.listen.taught import lesson
@@ -27,7 +27,7 @@ def add(tmp_path, monkeypatch):
 
     def hear(listener, source, language, *_):
         heard = read_recognised(said[source.sound.length], language)
-        return Recognition(heard, frames_of(heard))
+        return Recognition(heard, emissions_of(heard))
 
     def learn(sources, language, settings, find, folder, progress):
         assert find(hear(None, sources[0], language).heard)[0].pairings

@@ -44,11 +44,11 @@ def chain(match: Match, heard: Hypothesis, scripts: Sequence[Script]) -> Chain:
         written = script.words[passage.first : passage.last]
         numbers, sentence = np.unique(written["sentence"], return_inverse=True)
 
-        placed = np.empty(len(numbers), PLACED_SENTENCE)
-        placed["transcript"], placed["sentence"] = names.index(script.name), numbers
+        aligned = np.empty(len(numbers), PLACED_SENTENCE)
+        aligned["transcript"], aligned["sentence"] = names.index(script.name), numbers
         for field in ("speech", "char_start", "char_end"):
-            placed[field] = script.sentences[field][numbers]
-        sentences.append(placed)
+            aligned[field] = script.sentences[field][numbers]
+        sentences.append(aligned)
 
         links = np.empty(len(written), LINK)
         links["sentence"] = sentence + count

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from onrecord.align.boundaries import refine
 from onrecord.align.chain import Chain
-from onrecord.align.edges import refine
-from onrecord.align.forced import Placement
+from onrecord.align.forced import ForcedAlignment, strays
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment
 from onrecord.data.interval import in_order
 from onrecord.data.recognition import Emissions, Hypothesis, Recognition
 from onrecord.data.sound import RATE, Audio
-from onrecord.score.features import strays
 from onrecord.text import Language
 
 LETTER = np.dtype([("word", "i4"), ("letter", "u4")])
@@ -26,21 +25,23 @@ def unmatched(heard: Hypothesis) -> Alignment:
 
 
 def timed(
-    hearing: Recognition,
-    frames: Emissions,
+    recognition: Recognition,
+    emissions: Emissions,
     line: Chain,
-    placed: Placement,
+    aligned: ForcedAlignment,
     language: Language,
     source: Audio | None,
 ) -> tuple[Alignment, np.ndarray]:
     """The sentences that were found; and the start and end of every word of the chain, or -1."""
-    loose = strays(frames, placed, language)
-    firsts = np.concatenate([placed.firsts, loose["first"]])
-    lasts = np.concatenate([placed.lasts, loose["last"]])
+    loose = strays(emissions, aligned, language)
+    firsts = np.concatenate([aligned.firsts, loose["first"]])
+    lasts = np.concatenate([aligned.lasts, loose["last"]])
     order = np.argsort(firsts)[np.count_nonzero(firsts < 0) :]
-    starts, ends = _apart(frames.starts[firsts[order]], frames.ends[lasts[order]], frames.ends[-1])
+    starts, ends = _apart(
+        emissions.starts[firsts[order]], emissions.ends[lasts[order]], emissions.ends[-1]
+    )
     if source and len(order):
-        letters, spiky = _letters(frames, placed, firsts[order]), hearing.frames is not None
+        letters, spiky = _letters(emissions, aligned, firsts[order]), recognition.frames is not None
         starts, ends = refine(source.flac, source.sound, letters, starts, ends, spiky=spiky)
     spans = np.full((len(firsts), 2), -1)
     spans[order, 0], spans[order, 1] = starts, ends
@@ -50,15 +51,15 @@ def timed(
     extras["start"], extras["end"] = stray_spans.T
     extras["score"] = 0.5 ** ((loose["cost"] / FAINT) ** 2)
 
-    links = line.words[placed.found]
+    links = line.words[aligned.found]
     words = np.zeros(len(links), PLACED_WORD)
     sentences, words["sentence"] = np.unique(links["sentence"], return_inverse=True)
     words["char_start"], words["char_end"] = links["char_start"], links["char_end"]
-    words["start"], words["end"] = spans[placed.found].T
-    chosen = zip(links["form"].tolist(), placed.readings[placed.found].tolist(), strict=True)
+    words["start"], words["end"] = spans[aligned.found].T
+    chosen = zip(links["form"].tolist(), aligned.readings[aligned.found].tolist(), strict=True)
     readings = [(line.forms[form], line.forms[form][reading]) for form, reading in chosen]
     return replace(
-        unmatched(hearing.heard),
+        unmatched(recognition.heard),
         transcripts=line.transcripts,
         sentences=line.sentences[sentences],
         words=words,
@@ -76,13 +77,13 @@ def _as_spoken(form: tuple[str, ...], reading: str, language: Language) -> str:
     return form[0] if printed else reading
 
 
-def _letters(frames: Emissions, placed: Placement, firsts: np.ndarray) -> np.ndarray:
+def _letters(emissions: Emissions, aligned: ForcedAlignment, firsts: np.ndarray) -> np.ndarray:
     """The letters of everything timed, which starts at the frames `firsts`."""
-    at = np.flatnonzero(placed.spikes | (placed.strays >= 0))
-    labels = np.where(placed.spikes, placed.forced, frames.labels[:, 0])[at]
+    at = np.flatnonzero(aligned.spikes | (aligned.strays >= 0))
+    labels = np.where(aligned.spikes, aligned.forced, emissions.labels[:, 0])[at]
     letters = np.empty(len(at), LETTER)
     letters["word"] = np.searchsorted(firsts, at, "right") - 1
-    points = np.array([ord(piece[:1] or "?") for piece in [*frames.alphabet, ""]])
+    points = np.array([ord(piece[:1] or "?") for piece in [*emissions.alphabet, ""]])
     letters["letter"] = points[labels]
     return letters
 

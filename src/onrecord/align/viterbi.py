@@ -1,18 +1,20 @@
-"""The cheapest path of a chain of words through frames, where either side may have more.
+"""Viterbi search: the cheapest path of words through emissions, where either may have more.
 
 A cost is in nats below the frame's best label. Costs are softened, so that a misheard word
 stays in its place, and leaving out a word or passing over speech costs less than forcing it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
-from onrecord.align.spelling import CLOSES, OPENS, States
 from onrecord.data.recognition import BLANK, SPACE, Emissions
 from onrecord.data.sound import RATE
+from onrecord.text.labels import Speller
 
+OPENS, CLOSES = 1, 2  # flags on the first and the last state of a spelling
 UNLISTED = 12.0  # the least cost of a label that is not among a frame's best few
 KNEE, SLOPE = 4.0, 0.25  # where costs soften, and how much of the excess counts
 PASSING = 0.7  # share of its cost that speech between words pays
@@ -24,16 +26,65 @@ BLOCK = 1000  # words searched at a time, which bounds memory
 
 
 @dataclass(frozen=True, slots=True)
+class States:
+    """The CTC states of every form: its spellings side by side, a blank between two letters."""
+
+    offsets: np.ndarray  # where each form's states start, and the last one's end
+    labels: np.ndarray  # SPACE stands for a blank at which a space is expected
+    flags: np.ndarray
+    readings: np.ndarray  # which of the form's readings a state spells
+    shortest: np.ndarray  # letters in each form's shortest spelling
+
+
+def states(forms: Sequence[tuple[str, ...]], alphabet: Sequence[str]) -> States:
+    speller = Speller(alphabet)
+    labels: list[int] = []
+    lengths, readings, counts = [], [], []
+    for form in forms:
+        options = [
+            (number, row)
+            for number, reading in enumerate(form)
+            if len(form) == 1 or speller.can_say(reading)
+            for spelling in speller.spellings(reading)
+            if (row := _with_blanks(spelling))
+        ] or [(0, [speller.unknown])]
+        counts.append(len(options))
+        for number, row in options:
+            labels += row
+            lengths.append(len(row))
+            readings.append(number)
+    bounds = np.cumsum([0, *lengths])
+    flags = np.zeros(len(labels), np.uint8)
+    flags[bounds[:-1]] |= OPENS
+    flags[bounds[1:] - 1] |= CLOSES
+    firsts = np.cumsum([0, *counts])
+    shortest = (np.minimum.reduceat(lengths, firsts[:-1]) + 1) // 2
+    return States(
+        bounds[firsts], np.array(labels, np.int32), flags, np.repeat(readings, lengths), shortest
+    )
+
+
+def _with_blanks(spelling: list[int]) -> list[int]:
+    row: list[int] = []
+    for label in spelling:
+        if label != SPACE:
+            row += (label, BLANK)
+        elif row:
+            row[-1] = SPACE
+    return row[:-1]
+
+
+@dataclass(frozen=True, slots=True)
 class Path:
     words: np.ndarray  # for each frame, its word or, between words, the next one
     states: np.ndarray  # its state in `States`, or -1 between words
 
 
-def best_path(frames: Emissions, words: np.ndarray, spelled: States) -> Path:
-    total = len(frames.starts)
-    opens = np.minimum(np.searchsorted(frames.ends, words["earliest"]), total - 1)
-    closes = np.maximum(np.searchsorted(frames.starts, words["latest"], "right"), opens + 1)
-    steps = np.diff(frames.ends, prepend=frames.starts[:1]).astype(np.float32) * STRETCHING
+def best_path(emissions: Emissions, words: np.ndarray, spelled: States) -> Path:
+    total = len(emissions.starts)
+    opens = np.minimum(np.searchsorted(emissions.ends, words["earliest"]), total - 1)
+    closes = np.maximum(np.searchsorted(emissions.starts, words["latest"], "right"), opens + 1)
+    steps = np.diff(emissions.ends, prepend=emissions.starts[:1]).astype(np.float32) * STRETCHING
     skips = SKIPPING * spelled.shortest[words["form"]]
     passing = PASSING + INTERRUPTING * (np.diff(words["sentence"], prepend=-1, append=-1) == 0)
     path = Path(np.full(total, len(words), np.int32), np.full(total, -1, np.int32))
@@ -45,10 +96,10 @@ def best_path(frames: Emissions, words: np.ndarray, spelled: States) -> Path:
         end = closes[last - 1]
         if begin < end:
             owners, found = _search(
-                frames.labels[begin:end],
-                frames.scores[begin:end].astype(np.float32),
+                emissions.labels[begin:end],
+                emissions.scores[begin:end].astype(np.float32),
                 steps[begin:end],
-                len(frames.alphabet) + 1,
+                len(emissions.alphabet) + 1,
                 words["form"][first:last].copy(),
                 opens[first:last] - begin,
                 closes[first:last] - begin,

@@ -78,7 +78,7 @@ def _module(listener: Listener) -> ModuleType:
 
 def missing_letters(listener: Listener, scripts: Iterable[Script], language: Language) -> str:
     """Letters of the transcripts that the listener cannot hear, even without their accents."""
-    from onrecord.align.spelling import Speller
+    from onrecord.text.labels import Speller
 
     if listener.kind == "whisper" or not listener.model:
         return ""

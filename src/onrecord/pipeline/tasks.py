@@ -221,22 +221,27 @@ def examine(
     whisper_scores: bool,
     decoys: bool,
 ) -> None:
-    from onrecord.score import examine
+    from onrecord.listen import rescorer
+    from onrecord.score import gather_evidence, with_second_look
 
     framed = job.store.has(shelves.FRAMES, hearing)
-    evidence = examine(
+    evidence = gather_evidence(
         Recognition(
             job.load(shelves.HEARD, heard), job.load(shelves.FRAMES, hearing) if framed else None
         ),
         job.load(shelves.MATCHES, match),
         [load_script(job.store, key) for key in scripts],
         language,
-        source=load_source(job.store, sound) if sound else None,
-        second_look=second_look,
+        audio=load_source(job.store, sound) if sound else None,
+        second_look=bool(second_look and sound),
         whisper_scores=whisper_scores,
-        decoys=decoys,
-        progress=job.progress,
+        synthetic=decoys,
     )
+    if second_look and sound:
+        answers = rescorer(second_look).rescore(
+            job.store.audio(sound), evidence.queries, language, job.progress
+        )
+        evidence = with_second_look(evidence, answers)
     job.save(shelves.EVIDENCE, evidence)
 
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from onrecord.data.alignment import Alignment, Verdict
 from onrecord.score.evidence import Evidence, Look
-from onrecord.score.features import CONTEXT, COST, unheard
+from onrecord.score.features import SETTING, feature, unheard
 from onrecord.score.odds import Odds, fit
 from onrecord.score.synthetic_edits import ADDED, DROPPED, INFLECTED, KINDS, REPLACED
 
-FEWEST_DECOYS = 3
+FEWEST_EDITS = 3
 # The share of each kind's decoys that no slip rivals: of the first listener, and of both at once.
 PLAIN = {ADDED: (0.45, 0.7), DROPPED: (0.45, 0.7), REPLACED: (0.9, 0.9), INFLECTED: (0.45, 0.7)}
 
@@ -47,7 +47,9 @@ def judge(evidence: Evidence, calibration: Calibration) -> Alignment:
     unspoken = wrong & unheard(rows)
     unspoken &= (np.bincount(sentence, ~unspoken & (words["start"] >= 0)) > 0)[sentence]
     unspoken |= words["start"] < 0
-    changed = wrong & (rows[:, COST] > 0)  # else the fault is a word left out beside this one
+    changed = wrong & (
+        feature(rows, "cost") > 0
+    )  # else the fault is a word left out beside this one
     words["start"][unspoken] = words["end"][unspoken] = -1
     words["score"] = np.where(unspoken, 0, 1 - edited)
     words["verdict"] = np.select([unspoken, changed], [Verdict.UNSPOKEN, Verdict.CHANGED])
@@ -59,9 +61,9 @@ def _learn(kind: int, by_depth: Iterable[Sequence[Look]]) -> tuple[Odds, ...]:
     for looks in by_depth:
         rows = np.concatenate([look.rows for look in looks])
         decoys = np.concatenate([look.decoys[look.kinds == kind] for look in looks])
-        if len(decoys) < FEWEST_DECOYS or not len(rows):
+        if len(decoys) < FEWEST_EDITS or not len(rows):
             break
-        context, plain = 1 if odds else CONTEXT, PLAIN[kind][len(odds)]
+        context, plain = 1 if odds else len(SETTING), PLAIN[kind][len(odds)]
         odds.append(fit(_seen(rows, odds), _seen(decoys, odds), context=context, plain=plain))
     return tuple(odds)
 

@@ -1,26 +1,20 @@
-"""Forcing stretches of the record, and their decoys, through Whisper."""
+"""Forcing stretches of the record, and their decoys, through a second model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
 from onrecord.align.chain import Chain
-from onrecord.audio.clips import read_samples
 from onrecord.data.interval import Interval, split_at_pauses
+from onrecord.data.rescoring import GAP, WINDOW, Query, Text
 from onrecord.data.script import Script
 from onrecord.data.sound import RATE
-from onrecord.listen.whisper.forced import SURPRISE, Text, surprises
-from onrecord.listen.whisper.model import whisper
-from onrecord.score.synthetic_edits import Decoy
+from onrecord.score.synthetic_edits import EditedCopy
 from onrecord.text import Language
 
-WINDOW = 30 * RATE
 LONGEST = 14 * RATE  # longer sentences are looked at in parts, which also packs windows well
-PAUSE = RATE // 5  # between two stretches in a window
 MARGIN = RATE // 5
 
 
@@ -51,25 +45,22 @@ def stretches(line: Chain, spans: np.ndarray, wanted: np.ndarray) -> list[Stretc
     return found
 
 
-def look(
-    model: str,
-    flac: Path,
+def queries(
     chosen: Sequence[Stretch],
     line: Chain,
-    decoys: Sequence[Decoy],
+    decoys: Sequence[EditedCopy],
     scripts: Sequence[Script],
     language: Language,
-    progress: Callable[[float], None],
-) -> list[np.ndarray]:
-    """A SURPRISE for each word of the chain and of each decoy; NaN where none was asked for."""
+) -> tuple[list[Query], list[np.ndarray]]:
+    """What to ask, and for the chain and each edited copy, its words in the order of asking."""
     words, marks = _as_printed(line, scripts)
     everyone = np.arange(len(words))
-    versions = [Decoy(line, everyone, everyone, everyone[:0], everyone[:0]), *decoys]
+    versions = [EditedCopy(line, everyone, everyone, everyone[:0], everyone[:0]), *decoys]
 
-    def members(version: Decoy, stretch: Stretch) -> range:
+    def members(version: EditedCopy, stretch: Stretch) -> range:
         return range(*np.searchsorted(version.slots, [stretch.first, stretch.last]))
 
-    def text(version: Decoy, window: list[Stretch]) -> Text:
+    def text(version: EditedCopy, window: list[Stretch]) -> Text:
         said, before = [], [" "]
         for index in (i for stretch in window for i in members(version, stretch)):
             slot, origin = version.slots[index], version.origins[index]
@@ -78,17 +69,15 @@ def look(
             said.append(word if origin == slot else word.lower())
             doubled = index + 1 < len(version.slots) and version.slots[index + 1] == slot
             before.append(" " * language.spaced if doubled else marks[slot])
-        return Text(said, before)
+        return Text(tuple(said), tuple(before))
 
     windows = _packed(chosen)
-    asked = [(partial(_audio, flac, w), [text(v, w) for v in versions]) for w in windows]
-    found = [np.full(len(version.slots), np.nan, SURPRISE) for version in versions]
-    answers = surprises(whisper(model), asked, language) if asked else []
-    for window, answer in zip(windows, answers, strict=True):
-        for version, rows, some in zip(versions, found, answer, strict=True):
-            rows[[i for stretch in window for i in members(version, stretch)]] = some
-        progress(1 / len(windows))
-    return found
+    asked = [
+        Query(tuple((int(s.start), int(s.end)) for s in w), tuple(text(v, w) for v in versions))
+        for w in windows
+    ]
+    order = [[i for w in windows for stretch in w for i in members(v, stretch)] for v in versions]
+    return asked, [np.array(words, np.int64) for words in order]
 
 
 def _as_printed(line: Chain, scripts: Sequence[Script]) -> tuple[list[str], list[str]]:
@@ -110,7 +99,7 @@ def _packed(chosen: Sequence[Stretch]) -> list[list[Stretch]]:
     windows: list[list[Stretch]] = []
     room: list[int] = []
     for stretch in chosen:
-        length = stretch.end - stretch.start + PAUSE
+        length = stretch.end - stretch.start + GAP
         recent = range(max(len(room) - 3, 0), len(room))
         at = next((i for i in recent if room[i] >= length), len(room))
         if at == len(room):
@@ -121,13 +110,8 @@ def _packed(chosen: Sequence[Stretch]) -> list[list[Stretch]]:
     return windows
 
 
-def _audio(flac: Path, window: list[Stretch]) -> np.ndarray:
-    clips = [read_samples(flac, max(stretch.start, 0), stretch.end) for stretch in window]
-    return np.concatenate([np.pad(clip / (clip.std() + 1e-9), (0, PAUSE)) for clip in clips])
-
-
 def columns(found: np.ndarray) -> np.ndarray:
-    """Surprises as features. The first is context; then come the predecessor's and its own."""
+    """WORD_COSTS as features. The first is context; then come the predecessor's and its own."""
     previous = np.nan_to_num(np.roll(found["opening"] + found["rest"], 1))
     own = found["opening"], found["rest"], found["following"]
     return np.log1p(np.column_stack([found["doubt"], previous, *own]))

@@ -13,7 +13,7 @@ LONGEST_ENDING = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Decoy:
+class EditedCopy:
     line: Chain
     slots: np.ndarray  # for each word, the original whose place it takes
     origins: np.ndarray  # the original whose spelling it has, or -1 if it is new
@@ -21,7 +21,7 @@ class Decoy:
     kinds: np.ndarray  # of the edit at each
 
 
-def plant(line: Chain, seed: int) -> Decoy:
+def plant(line: Chain, seed: int) -> EditedCopy:
     """Edit as clerks do: add, drop or replace words, mostly common ones, and change endings."""
     rng = np.random.default_rng(seed)
     count, sentence = len(line.words), line.words["sentence"].tolist()
@@ -72,7 +72,7 @@ def plant(line: Chain, seed: int) -> Decoy:
 
     words = line.words[slots]
     words["form"] = new_forms
-    return Decoy(
+    return EditedCopy(
         replace(line, words=words, forms=tuple(forms)),
         np.array(slots),
         np.array(origins),

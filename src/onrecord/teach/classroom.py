@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from onrecord.align.spelling import Speller
 from onrecord.data.alignment import Alignment
 from onrecord.data.passage import Match
 from onrecord.data.recognition import Hypothesis, Recognition
@@ -18,10 +17,11 @@ from onrecord.listen.taught.head import BATCH, Example, Heads, new_heads, train
 from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import Whisper
 from onrecord.listen.whisper.transcribe import transcribe
-from onrecord.score import calibrate, examine, judge
+from onrecord.score import calibrate, gather_evidence, judge
 from onrecord.teach.excerpts import SPEEDS, Excerpt
 from onrecord.teach.pseudo_labels import runs
 from onrecord.text import Language
+from onrecord.text.labels import Speller
 
 Find = Callable[[Hypothesis], tuple[Match, Sequence[Script]]]
 Found = Mapping[int, Alignment]  # by excerpt
@@ -55,8 +55,8 @@ class Classroom:
                 self.scripts |= {script.name: script for script in scripts}
             if match.passages:
                 source, decoys = self.excerpts[number].source, planted % 4 == 0
-                evidence[number] = examine(
-                    hearing, match, scripts, self.language, source=source, decoys=decoys
+                evidence[number] = gather_evidence(
+                    hearing, match, scripts, self.language, audio=source, synthetic=decoys
                 )
                 planted += 1
         calibration = calibrate(evidence.values())

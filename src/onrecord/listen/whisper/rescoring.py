@@ -1,44 +1,46 @@
 """Whisper as a judge: how likely each word of a given text is, in one pass with no search."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
 
-from onrecord.listen.whisper.model import Memory, Whisper
+from onrecord.audio.clips import read_samples
+from onrecord.data.rescoring import GAP, WORD_COSTS, Answers, Query, Text
+from onrecord.listen.whisper.model import Memory, Whisper, whisper
 from onrecord.text import Language
-
-SURPRISE = np.dtype(
-    [
-        ("opening", "f4"),  # nats by which the word's first token falls short of the best
-        ("rest", "f4"),  # the same, summed over its other tokens
-        ("following", "f4"),  # the same for what follows it
-        ("doubt", "f4"),  # how unsure Whisper is of its own choice there, in nats
-        ("probability", "f4"),  # the mean of its tokens' plain probabilities
-    ]
-)
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
-    """Words with the punctuation and spaces that come before each, and after the last."""
+class WhisperRescorer:
+    model: str
 
-    words: Sequence[str]
-    marks: Sequence[str]
+    @torch.inference_mode()
+    def rescore(
+        self,
+        flac: Path,
+        queries: Sequence[Query],
+        language: Language,
+        progress: Callable[[float], None] = lambda share: None,
+    ) -> Answers:
+        answers: Answers = []
+        if not queries:
+            return answers
+        model = whisper(self.model)
+        for batch, encoded in model.encode(partial(_samples, flac), queries):
+            for query, one in zip(batch, encoded, strict=True):
+                memory = model.memory(one[None])
+                answers.append([_force(model, memory, text, language) for text in query.texts])
+                progress(1 / len(queries))
+        return answers
 
 
-@torch.inference_mode()
-def surprises(
-    model: Whisper,
-    windows: Sequence[tuple[Callable[[], np.ndarray], Sequence[Text]]],
-    language: Language,
-) -> Iterator[list[np.ndarray]]:
-    """For each window of audio and each text offered for it, a SURPRISE for every word."""
-    for batch, encoded in model.encode(lambda window: window[0](), windows):
-        for (_, texts), one in zip(batch, encoded, strict=True):
-            memory = model.memory(one[None])
-            yield [_force(model, memory, text, language) for text in texts]
+def _samples(flac: Path, query: Query) -> np.ndarray:
+    clips = [read_samples(flac, max(start, 0), end) for start, end in query.stretches]
+    return np.concatenate([np.pad(clip / (clip.std() + 1e-9), (0, GAP)) for clip in clips])
 
 
 def _force(model: Whisper, memory: Memory, text: Text, language: Language) -> np.ndarray:
@@ -51,7 +53,7 @@ def _force(model: Whisper, memory: Memory, text: Text, language: Language) -> np
     rows = [piece.ids for piece in pieces[:-1]] + [[model.end]]
     part = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
     tokens = [token for row in rows for token in row][: model.context - len(prompt)]
-    found = np.full(len(text.words), np.nan, SURPRISE)
+    found = np.full(len(text.words), np.nan, WORD_COSTS)
 
     given = torch.tensor([prompt + tokens[:-1]], device=model.device)
     logits = model.decode(given, memory, [])[0, len(prompt) - 1 :, : model.end + 1]

@@ -7,8 +7,7 @@ from where they lie and they move to where those sounds fit best.
 import numpy as np
 from numba import njit
 
-from onrecord.align.edge_sounds import lag, means, whitening
-from onrecord.align.edge_spectra import change
+from onrecord.align.acoustics import change, lag, means, whitening
 from onrecord.data.interval import in_order
 
 ROUNDS = 5
@@ -21,7 +20,7 @@ TRUST = 30  # frames at which a part's own mean counts as much as its letter's
 SILENT = 0.15  # the share of frames first taken for silence
 
 
-def walk(
+def realign(
     frames: np.ndarray, spans: np.ndarray, words: np.ndarray, letters: np.ndarray
 ) -> np.ndarray:
     """Closer (words, 2) spans, in frames. `words` holds each letter's word; every word has one."""

@@ -11,9 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from onrecord.align.edge_sounds import lag, sounds, whitening
-from onrecord.align.edge_spectra import HOP, cepstra, change
-from onrecord.align.edge_walk import walk
+from onrecord.align.acoustics import HOP, change, lag, mfcc, sounds, whitening
+from onrecord.align.realignment import realign
 from onrecord.data.interval import in_order
 from onrecord.data.sound import Sound
 
@@ -49,12 +48,12 @@ def refine(
     refined = []
     for first, last in pairwise(np.linspace(0, count, -(-count // BLOCK) + 1).astype(int)):
         low, high = max(first - CONTEXT, 0), min(last + CONTEXT, count)
-        frames, numbers = cepstra(flac, edges[low:high].ravel())
+        frames, numbers = mfcc(flac, edges[low:high].ravel())
         rows = np.arange(len(frames))
         spans = np.interp(edges[low:high] / HOP, numbers, rows)
         own, lengths = codes[bounds[low] : bounds[high]], np.diff(bounds[low : high + 1])
         if not spiky:
-            spans = walk(frames, spans, np.repeat(np.arange(high - low), lengths), own)
+            spans = realign(frames, spans, np.repeat(np.arange(high - low), lengths), own)
         found = np.interp(_search(frames, spans, _outer_letters(own, lengths)), rows, numbers)
         # Both sides of a gap come from one block, so that they agree.
         taken = slice(2 * (first - low) - bool(first), 2 * (last - low) - (last < count))
