@@ -14,7 +14,7 @@ _TABLES = ("letters", "titles", "abbreviations", "cues")
 
 
 class Description(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """The keys are explained in docs/languages.md."""
+    """The keys are explained in docs/reference/languages.md."""
 
     extends: str = ""
     spaced: bool | None = None
