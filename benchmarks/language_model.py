@@ -25,7 +25,7 @@ from onrecord.data.recognition import Emissions
 from onrecord.data.script import SENTENCE, WRITTEN, Script
 from onrecord.data.sound import RATE
 from onrecord.listen import ngram
-from onrecord.listen.frames import greedy
+from onrecord.listen.emissions import greedy_decode
 from onrecord.store.folder import FRAMES, HEARD, Store
 from onrecord.text import load_language
 
@@ -56,7 +56,7 @@ def decoding(name: str, folder: Path) -> Iterator[dict[str, object]]:
     for beam in (None, *BEAMS):
         start = time.process_time()
         heard = [
-            ngram.decode(each, model, beam=beam) if beam else greedy(each, language)
+            ngram.decode(each, model, beam=beam) if beam else greedy_decode(each, language)
             for each in frames.values()
         ]
         spent = time.process_time() - start

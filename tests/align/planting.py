@@ -8,7 +8,7 @@ import numpy as np
 
 from onrecord.data.recognition import BLANK, Recognition
 from onrecord.data.transcript import Speech, Transcript
-from onrecord.listen.frames import collect, greedy
+from onrecord.listen.emissions import greedy_decode, top_labels
 from onrecord.match import match
 from onrecord.score import calibrate, gather_evidence, judge
 from onrecord.text import load_language, script
@@ -55,8 +55,8 @@ def hear(said, *, blanks=2, slips=0.0, alphabet=ALPHABET):
     slipped = np.flatnonzero((np.array(labels) > 1) & (rng.random(len(labels)) < slips))
     logits[slipped, rng.integers(2, len(alphabet), len(slipped))] += 15
     probabilities = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
-    frames = collect(alphabet, [probabilities], np.array(positions), HOP)
-    return Recognition(greedy(frames, ENGLISH), frames), spans
+    frames = top_labels(alphabet, [probabilities], np.array(positions), HOP)
+    return Recognition(greedy_decode(frames, ENGLISH), frames), spans
 
 
 def align(hearing, *speeches):

@@ -4,16 +4,20 @@ import pytest
 
 from onrecord.data.transcript import Speech, Transcript
 from onrecord.errors import UsageError
-from onrecord.listen import Listener, choose, missing_letters
+from onrecord.listen import choose, missing_letters
 from onrecord.settings import ListenSettings
 from onrecord.text import load_language, script
 
 
+@pytest.mark.model
 def test_english_has_a_model_and_other_languages_are_taught():
     english = choose(ListenSettings(), load_language("en"))
-    assert (english.kind, english.second_look) == ("ctc", "openai/whisper-base")
+    assert (english.name, english.second_look) == (
+        "facebook/wav2vec2-base-960h",
+        "openai/whisper-base",
+    )
     for code in "fi", "he", "nb", "jv":
-        assert choose(ListenSettings(), load_language(code)).kind == "taught"
+        assert choose(ListenSettings(), load_language(code)).needs_teaching
 
 
 def test_a_language_that_whisper_lacks_is_refused_with_the_way_out():
@@ -37,8 +41,9 @@ def test_a_folder_that_is_no_listener_is_named(tmp_path, files, cause):
     assert str(tmp_path) in str(refused.value)
 
 
+@pytest.mark.model
 def test_letters_that_the_model_lacks_are_named_but_accented_ones_are_not():
     english = load_language("en")
     record = script(Transcript("r", (Speech("1", None, "A café in Tromsø, да."),)), english)
-    listener = Listener("ctc", "facebook/wav2vec2-base-960h", None, "")
+    listener = choose(ListenSettings(), english)
     assert missing_letters(listener, [record], english) == "øад"

@@ -13,6 +13,8 @@ from onrecord.data.sound import RATE
 from onrecord.listen.whisper import transcribe
 from onrecord.pipeline.building import SAMPLE
 
+pytestmark = pytest.mark.model
+
 RECORD = (SAMPLE / "record.txt").read_text("utf-8")
 EDITED = "The boards are in a poor state.", "I believe we can afford it"
 TINY = "openai/whisper-tiny"
@@ -72,7 +74,7 @@ def test_a_sentence_printed_in_translation_is_rejected_and_its_neighbours_surviv
 def test_whisper_listens_where_there_is_too_little_to_teach_from(
     samples, usual, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("onrecord.listen.listener.WHISPER", TINY)
+    monkeypatch.setattr("onrecord.listen.whisper.WHISPER", TINY)
     corpus = build(tmp_path, samples, model="taught", word_scores="whisper", second_look=TINY)
     assert corpus.listener == TINY
     heard, expected = (" ".join(c.alignment("sitting").heard.folded) for c in (corpus, usual))

@@ -11,11 +11,14 @@ import pytest
 import soundfile
 
 import onrecord
-from onrecord.listen.taught import lesson
+from onrecord.listen.taught import Outcome
 from onrecord.teach import classroom
 from onrecord.teach import self_training as teach
 
-pytestmark = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
+pytestmark = [
+    pytest.mark.model,
+    pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed"),
+]
 
 WORDS = """
     casa mesa camino gobierno ministro pueblo ciudad escuela trabajo dinero tiempo semana mañana
@@ -74,7 +77,7 @@ def test_a_taught_listener_keeps_the_faithful_sentences_and_no_edited_one(taught
 
 def test_every_excerpt_has_a_head_that_never_trained_on_it(taught):
     corpus, _, (_first, *rounds) = taught
-    (held_out,) = lesson.load(corpus.path / "listener").held_out.values()
+    (held_out,) = Outcome.load(corpus.path / "listener").held_out.values()
     assert len({head for _, _, head in held_out}) == teach.FOLDS
     seen = [set().union(*by_round) for by_round in zip(*rounds, strict=True)]
     assert len(set().union(*seen)) >= teach.FOLDS and not set.intersection(*seen)
@@ -92,9 +95,9 @@ def test_teaching_from_the_wrong_record_fails_and_says_why(tmp_path, monkeypatch
     sitting(tmp_path / "in", 2, 10)
     (tmp_path / "in" / "record-2.jsonl").write_text(json.dumps({"text": "Nada de esto se dijo."}))
     monkeypatch.setattr(teach, "FEWEST_MINUTES", 0)
-    monkeypatch.setattr("onrecord.listen.listener.WHISPER", "openai/whisper-tiny")
+    monkeypatch.setattr("onrecord.listen.whisper.WHISPER", "openai/whisper-tiny")
     corpus = onrecord.build(
         [tmp_path / "in"], tmp_path / "c", encoder="openai/whisper-tiny", **OPTIONS
     )
-    assert "only 0.0 matched the transcripts" in lesson.load(corpus.path / "listener").summary
+    assert "only 0.0 matched the transcripts" in Outcome.load(corpus.path / "listener").summary
     assert not list(corpus.segments()) and corpus.failures

@@ -11,7 +11,8 @@ from onrecord import listen
 from onrecord.align.forced import emissions_of
 from onrecord.data.recognition import Recognition
 from onrecord.listen.recognised import read_recognised
-from onrecord.listen.taught import lesson
+from onrecord.listen.taught import Outcome, TaughtListener
+from onrecord.match import candidates
 from onrecord.teach import self_training as teach
 
 
@@ -29,16 +30,16 @@ def add(tmp_path, monkeypatch):
         heard = read_recognised(said[source.sound.length], language)
         return Recognition(heard, emissions_of(heard))
 
-    def learn(sources, language, settings, find, folder, progress):
-        assert find(hear(None, sources[0], language).heard)[0].pairings
-        taught = lesson.Lesson(True, False, "Taught.", digest=str(len(sources)))
-        lesson.save(folder, taught)
+    def learn(sources, language, settings, index, load_script, folder, progress):
+        assert candidates(hear(None, sources[0], language).heard, index)
+        taught = Outcome(True, False, "Taught.", digest=str(len(sources)))
+        taught.save(folder)
         return taught
 
-    monkeypatch.setattr(listen, "listen", hear)
+    monkeypatch.setattr(TaughtListener, "listen", hear)
     monkeypatch.setattr(listen, "missing_letters", lambda *_: "þ")
-    monkeypatch.setattr(listen, "warm", lambda _: None)
-    monkeypatch.setattr(teach, "teach", learn)
+    monkeypatch.setattr(TaughtListener, "warm", lambda _: None)
+    monkeypatch.setattr(teach, "self_train", learn)
     add("one", fakes.speeches(1, count=2))
     return add
 

@@ -29,6 +29,18 @@ class Emissions:
     starts: np.ndarray  # (frames,) int64 samples
     ends: np.ndarray
 
+    def best_path(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Greedy decoding: each frame's best label, collapsed."""
+        return collapse(self.labels[:, 0])
+
+
+def collapse(path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """CTC's rule: merge repeats and drop blanks. Gives labels with their first and last frames."""
+    changes = np.flatnonzero(np.diff(path, prepend=BLANK, append=BLANK))
+    spoken = path[changes[:-1]] != BLANK
+    firsts, lasts = changes[:-1][spoken], changes[1:][spoken] - 1
+    return path[firsts], firsts, lasts
+
 
 @dataclass(frozen=True, slots=True)
 class Recognition:

@@ -1,9 +1,9 @@
 """Audio becomes a Recognition. This is the only package that knows models."""
 
 from onrecord.data.rescoring import Rescorer
-from onrecord.listen.listener import Listener, after, choose, listen, missing_letters, warm
+from onrecord.listen.listener import Listener, choose, missing_letters
 
-__all__ = ["Listener", "after", "choose", "listen", "missing_letters", "rescorer", "warm"]
+__all__ = ["Listener", "choose", "missing_letters", "rescorer"]
 
 
 def rescorer(model: str) -> Rescorer:

@@ -1,129 +1,87 @@
-"""Choosing a listener for a language, and setting it to work."""
+"""What a listener is, and how one is chosen for a language."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from importlib import import_module
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from types import ModuleType
-from typing import Literal
+from typing import Protocol
 
 from onrecord.data.recognition import Recognition
 from onrecord.data.script import Script
 from onrecord.data.sound import Audio
 from onrecord.errors import UsageError
 from onrecord.listen import hub
-from onrecord.listen.taught import lesson as lessons
-from onrecord.listen.whisper.languages import whisper_code
 from onrecord.settings import ListenSettings
+from onrecord.system import plugins
 from onrecord.text import Language
+from onrecord.text.labels import Speller
 
-VERSION = 1  # raise it when the same model would hear something else
-MODULES = {"ctc": "ctc", "whisper": "whisper.transcribe", "taught": "taught.hear"}
+# Each is called with a model's name ("" for its usual one), the ListenSettings and the Language,
+# and returns a Listener. The entry points `onrecord.listeners` add to them.
+LISTENERS = {
+    "ctc": "onrecord.listen.ctc:ctc_listener",
+    "taught": "onrecord.listen.taught:taught_listener",
+    "whisper": "onrecord.listen.whisper:whisper_listener",
+}
 CTC_MODELS = {"en": "facebook/wav2vec2-base-960h"}
-WHISPER = "openai/whisper-small"  # listens where nothing can be taught
-SECOND_LOOK = "openai/whisper-base"
+VERSION = 1  # raise it when the same model would hear something else
+
+Progress = Callable[[float], None]
 
 
-@dataclass(frozen=True, slots=True)
-class Listener:
-    kind: Literal["ctc", "whisper", "taught"]
-    model: str | None  # a name or a folder; None until a listener has been taught
-    second_look: str | None
-    digest: str
+class Listener(Protocol):
+    """A speech recogniser. It is pickled and sent to workers, so it holds names and no weights."""
+
+    name: str  # as reports show it
+    digest: str  # recordings are listened to again when it changes
+    second_look: str | None  # the Whisper model that rescores doubtful clips
+    has_emissions: bool  # whether it gives frame scores as well as words
+    can_rescore: bool  # whether its own model could take the second look
+    needs_teaching: bool  # it is only an encoder, for a listener to be taught on
+
+    def listen(
+        self, audio: Audio, language: Language, level_floor: float | None, progress: Progress
+    ) -> Recognition:
+        """Recognise one recording, telling `progress` of each further stretch done, in seconds."""
+
+    def warm(self) -> None:
+        """Load the model into this process, ahead of the first recording."""
+
+    def alphabet(self, language: Language) -> Sequence[str] | None:
+        """The folded letters that it can hear, or None if it can spell anything."""
 
 
 def choose(settings: ListenSettings, language: Language) -> Listener:
-    model = settings.model or CTC_MODELS.get(language.code, "taught")
-    for folder in (Path(model), Path(model, "listener")):
-        if model != "taught" and (folder / lessons.LESSON).is_file():
-            lesson = lessons.load(folder)
-            if not lesson.taught:
-                raise UsageError(f"{model}: this corpus has no taught listener. {lesson.summary}")
-            return after(lesson, folder, settings, language)
-    if model == "taught":
-        _require_known(language)
-        return Listener("taught", None, None, f"{VERSION} taught {_digest(settings.encoder)}")
-    return _pretrained(model, settings, language)
+    """The listener that `settings.model` names: `NAME` or `NAME:MODEL` from the table, or a
+    model's folder or its name on the hub."""
+    table = plugins.table("listeners", LISTENERS)
+    wanted = settings.model or CTC_MODELS.get(language.code, "taught")
+    name, _, model = wanted.partition(":")
+    if wanted != "taught" and (name not in table or Path(wanted).is_dir()):
+        name, model = _identify(wanted), wanted
+    return plugins.load(table[name])(model, settings, language)
 
 
-def after(
-    lesson: lessons.Lesson, folder: Path, settings: ListenSettings, language: Language
-) -> Listener:
-    """The listener that teaching left in `folder` or, if it left none, Whisper."""
-    if not lesson.taught:
-        return _pretrained(WHISPER, settings, language)
-    second = _second_look(settings, language, lesson.encoder if lesson.whisper_is_better else None)
-    return Listener("taught", str(folder), second, f"{VERSION} {lesson.digest}")
+def _identify(model: str) -> str:
+    """Which of our own listeners runs this model."""
+    from onrecord.listen.taught import taught_folder
+
+    if taught_folder(model):
+        return "taught"
+    configuration = hub.configuration(model)
+    if configuration.get("model_type") == "whisper":
+        return "whisper"
+    if any("CTC" in name for name in configuration.get("architectures") or []):
+        return "ctc"
+    raise UsageError(f"{model}: neither a CTC nor a Whisper model")
 
 
-def listen(
-    listener: Listener,
-    source: Audio,
-    language: Language,
-    settings: ListenSettings,
-    progress: Callable[[float], None] = lambda seconds: None,
-) -> Recognition:
-    return _module(listener).hear(listener.model, source, language, settings.level_floor, progress)
-
-
-def warm(listener: Listener) -> None:
-    """Load the model into this process, ahead of the first recording."""
-    _module(listener).load(listener.model)
-
-
-def _module(listener: Listener) -> ModuleType:
-    assert listener.model, "a listener must be taught before it listens"
-    return import_module(f"onrecord.listen.{MODULES[listener.kind]}")
+def model_digest(model: str | None) -> str:
+    return f"{VERSION} {model and hub.fingerprint(model)}"
 
 
 def missing_letters(listener: Listener, scripts: Iterable[Script], language: Language) -> str:
     """Letters of the transcripts that the listener cannot hear, even without their accents."""
-    from onrecord.text.labels import Speller
-
-    if listener.kind == "whisper" or not listener.model:
+    if (alphabet := listener.alphabet(language)) is None:
         return ""
-    if listener.kind == "ctc":
-        from onrecord.listen.ctc import pieces
-
-        alphabet = list("".join(pieces(listener.model, language)))
-    else:
-        alphabet = list(lessons.load(Path(listener.model)).alphabet)
     letters = {letter for script in scripts for form in script.forms for letter in form[0]}
     speller = Speller(alphabet)
     return "".join(sorted(x for x in letters if x.isalpha() and not speller.letter(x)))
-
-
-def _pretrained(model: str, settings: ListenSettings, language: Language) -> Listener:
-    configuration = hub.configuration(model)
-    if configuration.get("model_type") == "whisper":
-        _require_known(language)
-        return Listener("whisper", model, _second_look(settings, language, model), _digest(model))
-    if not any("CTC" in name for name in configuration.get("architectures") or []):
-        raise UsageError(f"{model}: neither a CTC nor a Whisper model")
-    wanted = not settings.second_look and whisper_code(language.code)
-    usual = SECOND_LOOK if wanted and hub.available(SECOND_LOOK) else None
-    return Listener("ctc", model, _second_look(settings, language, usual), _digest(model))
-
-
-def _second_look(settings: ListenSettings, language: Language, usual: str | None) -> str | None:
-    if settings.word_scores == "whisper":
-        usual = usual or WHISPER
-    model = settings.second_look or usual
-    if model in (None, "none"):
-        return None
-    _require_known(language)
-    if hub.configuration(model).get("model_type") != "whisper":
-        raise UsageError(f"{model}: the second look needs a Whisper model")
-    return model
-
-
-def _require_known(language: Language) -> None:
-    if not whisper_code(language.code):
-        raise UsageError(
-            f"Whisper does not know the language {language.code!r}. Name a CTC model for it with "
-            "--model, or give the code of a related language with --language"
-        )
-
-
-def _digest(model: str | None) -> str:
-    return f"{VERSION} {model and hub.fingerprint(model)}"

@@ -59,10 +59,10 @@ def _decoding(build: Build, audio: dict[str, File]) -> dict[str, Step[tasks.Exte
 def _listen(build: Build, sounds: dict[str, Step], library: Library) -> dict[str, Ears]:
     settings, language = build.settings.listen, library.language
     listener = choose(settings, language)
-    if listener.model is None:
+    if listener.needs_teaching:
         listener = learning.listener(build, listener, sounds, library)
-    build.listeners.append("taught" if listener.kind == "taught" else str(listener.model))
-    if listener.kind == "ctc" and not (listener.second_look or settings.second_look):
+    build.listeners.append(listener.name)
+    if not (listener.can_rescore or listener.second_look or settings.second_look):
         build.say("No Whisper model is at hand for this language, so clips get no second look.")
 
     def listening(sound: Step[tasks.Extent]) -> Step[tasks.Extent]:
@@ -79,8 +79,8 @@ def _listen(build: Build, sounds: dict[str, Step], library: Library) -> dict[str
     if unheard := [step for step in steps.values() if not build.runner.is_done(step)]:
         _warn_of_letters(build, listener, library, unheard)
     hearings = words = build.run(steps)
-    if settings.ngram and listener.kind == "whisper":
-        build.say("The n-gram model is not used, since Whisper gives no frame scores.")
+    if settings.ngram and not listener.has_emissions:
+        build.say(f"The n-gram model is not used, since {listener.name} gives no frame scores.")
     elif settings.ngram:
         words = learning.with_ngram(build, hearings, library)
     decoded = build.run({name: sounds[name] for name in words})

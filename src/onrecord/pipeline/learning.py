@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from onrecord.data.sound import RATE
-from onrecord.listen import Listener, after
-from onrecord.listen.taught import lesson as lessons
+from onrecord.listen import Listener
+from onrecord.listen.taught import Outcome, after_teaching
 from onrecord.pipeline import tasks
 from onrecord.pipeline.library import Library
 from onrecord.pipeline.state import Build
@@ -30,7 +30,7 @@ def listener(
         seconds = {done.key: done.facts.length / RATE for done in decoded}
         size = sum(seconds.values())
         # A failure may have been the transcripts' fault, so any change earns another try.
-        if not (known and known.serves(size) and lessons.load(folder).taught):
+        if not (known and known.serves(size) and Outcome.load(folder).taught):
             step = tasks.teach(
                 sample(seconds, TEACHING_SECONDS),
                 library.index,
@@ -41,9 +41,8 @@ def listener(
             )
             taught = build.runner.one(step)
             remember(build, topic, Learned(taught.key, size, taught.facts))
-    lesson = lessons.load(folder)
-    build.say(lesson.summary)
-    return after(lesson, folder, settings, language)
+    build.say(Outcome.load(folder).summary)
+    return after_teaching(folder, settings, language)
 
 
 def calibration(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from onrecord.data.passage import Match, Pairing
+from onrecord.data.passage import Pairing
 from onrecord.data.recognition import Hypothesis, Recognition
 from onrecord.data.recording import Repeat
 from onrecord.data.script import Script
@@ -105,18 +105,17 @@ def teach(
     folder: str,
 ) -> bool:
     """Returns whether there was enough to teach from."""
-    from onrecord.match import candidates, match
-    from onrecord.teach.self_training import teach
+    from onrecord.teach.self_training import self_train
 
-    def find(heard: Hypothesis) -> tuple[Match, list[Script]]:
-        names = candidates(heard, load_index(job.store, index))
-        likely = [load_script(job.store, scripts[name]) for name in names]
-        return match(heard, likely), likely
+    def script(name: str) -> Script:
+        return load_script(job.store, scripts[name])
 
     sources = [load_source(job.store, key) for key in sounds]
     with files.atomic(job.store.root / folder) as draft:
         draft.mkdir()
-        lesson = teach(sources, language, settings, find, draft, job.progress)
+        lesson = self_train(
+            sources, language, settings, load_index(job.store, index), script, draft, job.progress
+        )
         (draft / f".{job.key}").touch()  # tells this lesson from a later one in the same place
     job.written += (job.store.root / folder).iterdir()
     return lesson.taught and lesson.complete
@@ -126,9 +125,9 @@ def teach(
 def missing_letters(
     job: Job, listener: "Listener", scripts: list[str], language: "Language"
 ) -> str:
-    from onrecord.listen import missing_letters, warm
+    from onrecord.listen import missing_letters
 
-    warm(listener)
+    listener.warm()
     return missing_letters(listener, (job.load(shelves.SCRIPTS, key) for key in scripts), language)
 
 
@@ -136,10 +135,8 @@ def missing_letters(
 def listen(
     job: Job, sound: str, listener: "Listener", language: "Language", settings: ListenSettings
 ) -> Extent:
-    from onrecord import listen
-
     source = load_source(job.store, sound)
-    hearing = listen.listen(listener, source, language, settings, job.progress)
+    hearing = listener.listen(source, language, settings.level_floor, job.progress)
     job.save(shelves.HEARD, hearing.heard)
     if hearing.frames:
         job.save(shelves.FRAMES, hearing.frames)

@@ -2,28 +2,27 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 
 from onrecord.data.alignment import Alignment
-from onrecord.data.passage import Match
-from onrecord.data.recognition import Hypothesis, Recognition
+from onrecord.data.recognition import Recognition
 from onrecord.data.script import Script
-from onrecord.listen.frames import collect, greedy
-from onrecord.listen.taught.head import BATCH, Example, Heads, new_heads, train
+from onrecord.listen.emissions import greedy_decode, top_labels
+from onrecord.listen.heads import BATCH, Example, Heads, new_heads, train
 from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import Whisper
 from onrecord.listen.whisper.transcribe import transcribe
+from onrecord.match import Index, candidates, match
 from onrecord.score import calibrate, gather_evidence, judge
 from onrecord.teach.excerpts import SPEEDS, Excerpt
 from onrecord.teach.pseudo_labels import runs
 from onrecord.text import Language
 from onrecord.text.labels import Speller
 
-Find = Callable[[Hypothesis], tuple[Match, Sequence[Script]]]
 Found = Mapping[int, Alignment]  # by excerpt
 
 MOST_NUMBERS = 400_000_000  # of the encoder's output that are held in memory, two bytes each
@@ -36,7 +35,8 @@ class Classroom:
     model: Whisper
     excerpts: list[Excerpt]
     language: Language
-    find: Find
+    index: Index
+    load_script: Callable[[str], Script]
     progress: Callable[[float], None]  # shares of the whole job
     scripts: dict[str, Script] = field(default_factory=dict)  # those met so far
     takes: list[list[torch.Tensor]] = field(default_factory=list)  # by excerpt and speed
@@ -44,19 +44,20 @@ class Classroom:
 
     def transcribe(self, number: int) -> Recognition:
         """Once only: where Whisper loses its way, a fresh excerpt is the better use of time."""
-        tape = self.excerpts[number].tape
-        return Recognition(transcribe(self.model, tape, self.language, halvings=0))
+        voiced = self.excerpts[number].voiced
+        return Recognition(transcribe(self.model, voiced, self.language, halvings=0))
 
     def align(self, hearings: Mapping[int, Recognition]) -> Found:
         evidence, planted = {}, 0
         for number, hearing in hearings.items():
-            match, scripts = self.find(hearing.heard)
+            scripts = [self.load_script(name) for name in candidates(hearing.heard, self.index)]
+            matched = match(hearing.heard, scripts)
             if not self.alphabet:
                 self.scripts |= {script.name: script for script in scripts}
-            if match.passages:
+            if matched.passages:
                 source, decoys = self.excerpts[number].source, planted % 4 == 0
                 evidence[number] = gather_evidence(
-                    hearing, match, scripts, self.language, audio=source, synthetic=decoys
+                    hearing, matched, scripts, self.language, audio=source, synthetic=decoys
                 )
                 planted += 1
         calibration = calibrate(evidence.values())
@@ -99,15 +100,15 @@ class Classroom:
         for number, (excerpt, takes) in enumerate(zip(self.excerpts, self.takes, strict=True)):
             logits = heads[number % len(heads)](takes[0].to(self.model.device, torch.float32))
             probabilities = logits.softmax(dim=1).cpu().numpy()
-            frames = collect(self.alphabet, [probabilities], excerpt.tape.positions, HOP)
-            hearings[number] = Recognition(greedy(frames, self.language), frames)
+            frames = top_labels(self.alphabet, [probabilities], excerpt.voiced.positions, HOP)
+            hearings[number] = Recognition(greedy_decode(frames, self.language), frames)
         return self.align(hearings)
 
     def _examples(self, number: int, alignment: Alignment) -> list[Example]:
         speller, examples = Speller(self.alphabet), []
         for run in runs(alignment):
             first, last = np.searchsorted(
-                self.excerpts[number].tape.positions, [run.start, run.end]
+                self.excerpts[number].voiced.positions, [run.start, run.end]
             )
             text = f"{run.text} " if self.language.spaced else run.text.replace(" ", "")
             labels = speller.spell(text)

@@ -9,9 +9,9 @@ import torch
 from scipy.signal import resample_poly
 
 from onrecord.data.sound import RATE, Audio
-from onrecord.listen.tape import Tape
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP, log_mel
 from onrecord.listen.whisper.model import Whisper
+from onrecord.listen.windows import VoicedAudio
 
 FRAMES_A_MINUTE = 60 * RATE // HOP
 EXCERPT = 4 * FULL_WINDOW  # at most
@@ -21,13 +21,13 @@ SPEEDS = 10, 9, 11  # in tenths; other speeds sound like other speakers
 @dataclass(frozen=True)
 class Excerpt:
     source: Audio
-    tape: Tape  # this part of it alone
+    voiced: VoicedAudio  # this part of it alone
 
     def __len__(self) -> int:
-        return len(self.tape.positions)
+        return len(self.voiced.positions)
 
     def encode(self, model: Whisper, speed: int) -> torch.Tensor:
-        samples = resample_poly(self.tape.read(0, len(self)), SPEEDS[0], speed)
+        samples = resample_poly(self.voiced.read(0, len(self)), SPEEDS[0], speed)
         size = FULL_WINDOW * HOP
         windows = [samples[at : at + size] for at in range(0, len(samples), size)]
         outputs = model.encoder.run(lambda part: log_mel(part, FULL_WINDOW, model.bands), windows)
@@ -43,9 +43,9 @@ def sample(sources: Sequence[Audio], frames: int, level_floor: float | None) -> 
     shuffled = []
     for index in rng.permutation(len(distinct))[:most]:
         source = distinct[index][1]
-        tape = Tape.of(source, HOP, level_floor)
-        parts = tape.windows(EXCERPT, slack=FULL_WINDOW // 5)
+        voiced = VoicedAudio.of(source, HOP, level_floor)
+        parts = voiced.windows(EXCERPT, slack=FULL_WINDOW // 5)
         taken = (parts[i] for i in rng.permutation(len(parts))[:most])
-        shuffled.append([Excerpt(source, tape.part(part)) for part in taken])
+        shuffled.append([Excerpt(source, voiced.part(part)) for part in taken])
     excerpts = [excerpt for turn in zip_longest(*shuffled) for excerpt in turn if excerpt]
     return excerpts[: np.searchsorted(np.cumsum([len(e) for e in excerpts]), frames) + 1]

@@ -14,14 +14,15 @@ from pathlib import Path
 from safetensors.torch import save
 
 from onrecord.data.recognition import Recognition
+from onrecord.data.script import Script
 from onrecord.data.sound import RATE, Audio
 from onrecord.listen.runtime import has_gpu
-from onrecord.listen.taught import lesson
-from onrecord.listen.taught.lesson import Lesson
+from onrecord.listen.taught import HEADS, Outcome
 from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import whisper
+from onrecord.match import Index
 from onrecord.settings import ListenSettings
-from onrecord.teach.classroom import Classroom, Find, Found
+from onrecord.teach.classroom import Classroom, Found
 from onrecord.teach.excerpts import FRAMES_A_MINUTE, sample
 from onrecord.teach.pseudo_labels import errors, runs
 from onrecord.text import Language
@@ -40,14 +41,15 @@ class Untaught(Exception):
     """Why teaching stopped."""
 
 
-def teach(
+def self_train(
     sources: Sequence[Audio],
     language: Language,
     settings: ListenSettings,
-    find: Find,
+    index: Index,
+    load_script: Callable[[str], Script],
     folder: Path,
     progress: Callable[[float], None] = lambda share: None,
-) -> Lesson:
+) -> Outcome:
     """Write a listener into `folder`, or the reason why there is none. Progress adds up to 1."""
     excerpts = sample(sources, MOST_MINUTES * FRAMES_A_MINUTE, settings.level_floor)
     minutes = sum(map(len, excerpts)) / FRAMES_A_MINUTE
@@ -56,16 +58,16 @@ def teach(
     try:
         if minutes < FEWEST_MINUTES:
             raise Untaught(f"it takes {FEWEST_MINUTES} minutes of speech, not {minutes:.1f}")
-        room = Classroom(whisper(encoder), excerpts, language, find, progress)
+        room = Classroom(whisper(encoder), excerpts, language, index, load_script, progress)
         result = _lesson(room, encoder, folder, small=minutes < AFFORDABLE_MINUTES)
         result = replace(result, complete=minutes >= MOST_MINUTES)
     except Untaught as cause:
-        result = Lesson(False, False, f"No listener was taught: {cause}. Whisper listens instead.")
-    lesson.save(folder, result)
+        result = Outcome(False, False, f"No listener was taught: {cause}. Whisper listens instead.")
+    result.save(folder)
     return result
 
 
-def _lesson(room: Classroom, encoder: str, folder: Path, *, small: bool) -> Lesson:
+def _lesson(room: Classroom, encoder: str, folder: Path, *, small: bool) -> Outcome:
     seeds = _seed(room, share=0.1)
     whisper_cer = _cer(seeds)
     if small and whisper_cer < BEYOND_REACH:
@@ -89,12 +91,12 @@ def _lesson(room: Classroom, encoder: str, folder: Path, *, small: bool) -> Less
     if cer > WORST_CER or (small and whisper_cer < cer):
         raise Untaught(f"{measured} ({whisper_cer:.0%} for Whisper); more audio would help")
     weights = save(heads.cpu().state_dict())
-    (folder / lesson.HEADS).write_bytes(weights)
+    (folder / HEADS).write_bytes(weights)
     held_out: dict[str, list[tuple[int, int, int]]] = {}
     for number, excerpt in enumerate(room.excerpts):
-        first, last = excerpt.tape.positions[[0, -1]].tolist()
+        first, last = excerpt.voiced.positions[[0, -1]].tolist()
         held_out.setdefault(excerpt.source.key, []).append((first, last + HOP, number % FOLDS))
-    return Lesson(
+    return Outcome(
         taught=True,
         complete=False,
         summary=f"Taught a listener on {encoder} from {_minutes(found):.0f} minutes; {measured}.",

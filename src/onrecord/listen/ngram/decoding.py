@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import regex
 
-from onrecord.data.recognition import BLANK, Emissions, Hypothesis
+from onrecord.data.recognition import BLANK, Emissions, Hypothesis, collapse
 from onrecord.errors import UsageError
 from onrecord.listen.ngram.lexicon import spell_out
 from onrecord.listen.ngram.model import START, NGram
@@ -68,17 +68,16 @@ def _stretches(frames: Emissions, alphabet: Sequence[str]) -> Iterator[tuple[int
 
 def _words(path: np.ndarray, alphabet: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """The words that a label for each frame spells, with their first and last frames."""
-    changes = np.flatnonzero(np.diff(path, prepend=BLANK, append=BLANK))
-    runs = zip(path[changes[:-1]].tolist(), changes.tolist(), changes[1:].tolist(), strict=False)
+    runs = zip(*(each.tolist() for each in collapse(path)), strict=True)
     words: list[str] = []
     spans: list[list[int]] = []
     apart = True
-    for label, first, end in runs:
+    for label, first, last in runs:
         apart = apart or alphabet[label].startswith(" ")
         if letters := alphabet[label].replace(" ", ""):
             if apart:
                 words.append("")
                 spans.append([first, first])
             words[-1] += letters
-            spans[-1][1], apart = end - 1, False
+            spans[-1][1], apart = last, False
     return words, np.array(spans, np.int64).reshape(-1, 2)

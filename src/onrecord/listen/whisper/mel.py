@@ -8,7 +8,7 @@ from scipy.fft import rfft
 from scipy.sparse import csr_array
 
 from onrecord.data.sound import RATE
-from onrecord.listen.tape import padded
+from onrecord.listen.windows import padded
 
 HOP = 320  # samples in one of the encoder's frames, which is two of the spectrogram's
 FULL_WINDOW = 1500  # frames

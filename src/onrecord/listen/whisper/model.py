@@ -11,8 +11,8 @@ import torch
 
 from onrecord.listen.hub import configuration, fingerprint, locate, pretrained
 from onrecord.listen.runtime import network, placement, resident
+from onrecord.listen.whisper import whisper_code
 from onrecord.listen.whisper.encoder import Encoder, attend, feed_forward, remember, split_heads
-from onrecord.listen.whisper.languages import whisper_code
 from onrecord.listen.whisper.mel import FULL_WINDOW, log_mel
 from onrecord.text import Language
 

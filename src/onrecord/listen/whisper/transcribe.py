@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from numba import njit
 
-from onrecord.data.recognition import Hypothesis, Recognition
-from onrecord.data.sound import RATE, Audio
+from onrecord.data.recognition import Hypothesis
+from onrecord.data.sound import RATE
 from onrecord.listen.recognised import heard_from
-from onrecord.listen.tape import Tape, Window
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP
-from onrecord.listen.whisper.model import Memory, Whisper, whisper
+from onrecord.listen.whisper.model import Memory, Whisper
+from onrecord.listen.windows import VoicedAudio, Window
 from onrecord.text import Language
 
 SLACK = 250  # frames
@@ -32,41 +32,27 @@ class Guess:
     looped: bool
 
 
-load = whisper
-
-
-def hear(
-    model: str,
-    source: Audio,
-    language: Language,
-    level_floor: float | None,
-    progress: Callable[[float], None],
-) -> Recognition:
-    tape = Tape.of(source, HOP, level_floor)
-    return Recognition(transcribe(whisper(model), tape, language, progress))
-
-
 @torch.inference_mode()
 def transcribe(
     model: Whisper,
-    tape: Tape,
+    voiced: VoicedAudio,
     language: Language,
     progress: Callable[[float], None] = lambda seconds: None,
     halvings: int = HALVINGS,
 ) -> Hypothesis:
     """A window in which Whisper loops or skips speech is heard again, in halves."""
     found: list[tuple[int, int, str]] = []
-    windows = tape.windows(FULL_WINDOW, slack=SLACK)
+    windows = voiced.windows(FULL_WINDOW, slack=SLACK)
     for left in range(halvings, -1, -1):
         again: list[Window] = []
-        for window, guess in _guesses(model, tape, windows, language):
+        for window, guess in _guesses(model, voiced, windows, language):
             words, length = list(_timed_words(model, guess, language)), window.last - window.first
             if left and length > 2 * LONGEST_GAP and (guess.looped or _skips(words, length)):
-                again += tape.halves(window)
+                again += voiced.halves(window)
                 continue
-            positions = tape.positions[window.first : window.last]
+            positions = voiced.positions[window.first : window.last]
             found += [(*_unbroken(positions[first:last]), word) for word, first, last in words]
-            progress(tape.share(window))
+            progress(voiced.share(window))
         windows = again
     found.sort(key=lambda word: word[0])
     starts, ends = np.array([word[:2] for word in found], np.int64).reshape(-1, 2).T
@@ -79,9 +65,9 @@ def _skips(words: list[tuple[str, int, int]], length: int) -> bool:
 
 
 def _guesses(
-    model: Whisper, tape: Tape, windows: Sequence[Window], language: Language
+    model: Whisper, voiced: VoicedAudio, windows: Sequence[Window], language: Language
 ) -> Iterator[tuple[Window, Guess]]:
-    for batch, encoded in model.encode(lambda w: tape.read(w.first, w.last), windows):
+    for batch, encoded in model.encode(lambda w: voiced.read(w.first, w.last), windows):
         lengths = [window.last - window.first for window in batch]
         yield from zip(batch, _guess(model, encoded, lengths, language), strict=True)
 

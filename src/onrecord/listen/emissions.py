@@ -1,10 +1,10 @@
-"""From a CTC model's probabilities to stored frames and recognised words."""
+"""From a CTC model's probabilities to stored emissions and recognised words."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from onrecord.data.recognition import BLANK, Emissions, Hypothesis
+from onrecord.data.recognition import Emissions, Hypothesis
 from onrecord.data.sound import RATE
 from onrecord.listen.recognised import heard_from
 from onrecord.text import Language
@@ -13,7 +13,7 @@ FEW = 16  # labels kept for each frame
 LONGEST_HUSH = RATE // 2  # inside a word
 
 
-def collect(
+def top_labels(
     alphabet: Sequence[str], pieces: Iterable[np.ndarray], starts: np.ndarray, hop: int
 ) -> Emissions:
     """Keep the best labels of `pieces`, which are probabilities shaped (frames, alphabet)."""
@@ -29,18 +29,16 @@ def collect(
     return Emissions(tuple(alphabet), labels, scores, starts, starts + hop)
 
 
-def greedy(frames: Emissions, language: Language) -> Hypothesis:
+def greedy_decode(emissions: Emissions, language: Language) -> Hypothesis:
     """The words spelled by each frame's best label."""
-    best = frames.labels[:, 0]
-    changes = np.flatnonzero(np.diff(best, prepend=BLANK, append=BLANK))
-    firsts, lasts = changes[:-1], changes[1:] - 1
+    labels, firsts, lasts = emissions.best_path()
     words: list[str] = []
     starts: list[int] = []
     ends: list[int] = []
     apart = True
-    runs = best[firsts].tolist(), frames.starts[firsts].tolist(), frames.ends[lasts].tolist()
+    runs = labels.tolist(), emissions.starts[firsts].tolist(), emissions.ends[lasts].tolist()
     for label, start, end in zip(*runs, strict=True):
-        piece = frames.alphabet[label]
+        piece = emissions.alphabet[label]
         apart = apart or piece.startswith(" ")
         if not piece.strip():
             continue

@@ -12,7 +12,7 @@ from onrecord.data.sound import LEVEL_HOP, RATE, Audio
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """Frames of a tape. The model hears from `start`; `first` to `last` are kept."""
+    """Frames of voiced audio. The model hears from `start`; `first` to `last` are kept."""
 
     start: int
     first: int
@@ -24,7 +24,7 @@ class Window:
 
 
 @dataclass(frozen=True)
-class Tape:
+class VoicedAudio:
     flac: Path
     hop: int  # samples a frame
     positions: np.ndarray  # where each frame starts in the recording
@@ -32,31 +32,31 @@ class Tape:
     seconds: float  # of the whole recording
 
     @classmethod
-    def of(cls, source: Audio, hop: int, level_floor: float | None) -> "Tape":
-        sound = source.sound
+    def of(cls, audio: Audio, hop: int, level_floor: float | None) -> "VoicedAudio":
+        sound = audio.sound
         voiced = np.zeros(sound.length // hop, bool)
         for start, end in gate(sound, level_floor):
             voiced[start // hop : -(-end // hop)] = True
         positions = np.flatnonzero(voiced) * hop
         levels = sound.levels[np.minimum(positions // LEVEL_HOP, len(sound.levels) - 1)]
-        return cls(source.flac, hop, positions, levels, sound.length / RATE)
+        return cls(audio.flac, hop, positions, levels, sound.length / RATE)
 
     def read(self, start: int, end: int) -> np.ndarray:
         positions = self.positions[start:end]
         runs = np.split(positions, np.flatnonzero(np.diff(positions) != self.hop) + 1)
         return np.concatenate([read_samples(self.flac, r[0], r[-1] + self.hop) for r in runs])
 
-    def part(self, window: Window) -> "Tape":
+    def part(self, window: Window) -> "VoicedAudio":
         kept = slice(window.first, window.last)
         positions, levels = self.positions[kept].copy(), self.levels[kept].copy()
-        return Tape(self.flac, self.hop, positions, levels, self.share(window))
+        return VoicedAudio(self.flac, self.hop, positions, levels, self.share(window))
 
     def share(self, window: Window) -> float:
         """The seconds of the recording that a window stands for, silence included."""
         return self.seconds * (window.last - window.first) / len(self.positions)
 
     def windows(self, size: int, *, slack: int, margin: int = 0) -> list[Window]:
-        """Cover the tape, with each seam at the quietest place in the last `slack` frames.
+        """Cover the audio, with each seam at the quietest place in the last `slack` frames.
 
         The model hears `margin` frames or more on both sides of a seam.
         """

@@ -1,1 +1,0 @@
-"""A listener that the corpus teaches: CTC heads on a frozen Whisper encoder."""
