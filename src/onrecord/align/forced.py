@@ -69,8 +69,8 @@ def cost_of(emissions: Emissions, labels: np.ndarray | int) -> np.ndarray:
 
 def greedy_letters(emissions: Emissions) -> np.ndarray:
     """The frames at which the listener, left to itself, starts a letter."""
-    best = emissions.labels[:, 0]
-    return np.flatnonzero((best > SPACE) & (np.diff(best, prepend=BLANK) != 0))
+    labels, firsts, _ = emissions.best_path()
+    return firsts[labels > SPACE]
 
 
 class Spelled:
