@@ -18,8 +18,8 @@ test: .venv/installed-for-tests
 	$(INSTALL) --editable .
 	touch $@
 
-# The tests load exports with stable-ts, which needs none of its own dependencies for that.
+# The tests load exports with stable-ts and weights from silero-vad, and need neither's dependencies.
 .venv/installed-for-tests: .venv/installed
 	$(INSTALL) --editable '.[dev]'
-	$(INSTALL) --no-deps stable-ts openai-whisper
+	$(INSTALL) --no-deps stable-ts openai-whisper silero-vad==6.3
 	touch $@

@@ -16,9 +16,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from onrecord.audio.activity import Activity, gate
 from onrecord.audio.clips import read_samples
 from onrecord.audio.decode import decode
+from onrecord.audio.vad import Vad, gate
 from onrecord.data.sound import RATE
 
 spent: Counter[str] = Counter()
@@ -50,10 +50,10 @@ def main() -> None:
                 sound = decode(source, flac)
             samples = read_samples(flac, 0, sound.length)
         with timed("voice activity alone"):
-            activity = Activity()
+            vad = Vad()
             for at in range(0, len(samples), 4 * RATE):
-                activity.add(samples[at : at + 4 * RATE])
-            activity.finish()
+                vad.add(samples[at : at + 4 * RATE])
+            vad.finish()
         speech = gate(sound, None)
         starts, ends = np.array([word[1:3] for word in said[name]]).T * RATE
         around = speech[(speech[:, 0].searchsorted(starts, "right") - 1).clip(0)]

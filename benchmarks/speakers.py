@@ -23,8 +23,8 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 
 from onrecord.corpus import Corpus
 from onrecord.data.sound import RATE
-from onrecord.speakers import Voiceprints, attribute, learn_voices, people, voiceprints
-from onrecord.speakers.prints import HOP
+from onrecord.speakers import Mfcc, attribute, extract_mfcc, learn_voices, people
+from onrecord.speakers.mfcc import HOP
 
 
 class Bench:
@@ -33,8 +33,8 @@ class Bench:
         self.corpus = corpus
         self.alignments = {name: corpus.alignment(name) for name in corpus.recordings}
         start = time.process_time()
-        self.prints = {n: voiceprints(corpus.audio(n), corpus.sound(n)) for n in corpus.recordings}
-        self.seconds = {"voiceprints": time.process_time() - start}
+        self.mfcc = {n: extract_mfcc(corpus.audio(n), corpus.sound(n)) for n in corpus.recordings}
+        self.seconds = {"mfcc": time.process_time() - start}
 
         found = {
             (alignment.transcripts[transcript], speech)
@@ -60,10 +60,10 @@ class Bench:
 
     def run(self, names):
         start = time.process_time()
-        model = learn_voices((self.prints[n], a, names) for n, a in self.alignments.items())
+        model = learn_voices((self.mfcc[n], a, names) for n, a in self.alignments.items())
         learned = time.process_time()
         voices = {
-            name: attribute(self.prints[name], alignment, names, model, recording=name)
+            name: attribute(self.mfcc[name], alignment, names, model, recording=name)
             for name, alignment in self.alignments.items()
         }
         self.seconds |= {"learn": learned - start, "attribute": time.process_time() - learned}
@@ -122,14 +122,14 @@ class Bench:
                 ends=np.concatenate([one.heard.ends + n * length for n in copies]),
             ),
         )
-        prints = Voiceprints(
-            np.concatenate([self.prints[name].times + n * length // HOP for n in copies]),
-            np.tile(self.prints[name].cepstra, (len(copies), 1)),
+        mfcc = Mfcc(
+            np.concatenate([self.mfcc[name].times + n * length // HOP for n in copies]),
+            np.tile(self.mfcc[name].cepstra, (len(copies), 1)),
         )
         names = {(f"{n}.{t}", s): who for n in copies for (t, s), who in self.names.items()}
 
         def job():
-            attribute(prints, alignment, names, learn_voices([(prints, alignment, names)]))
+            attribute(mfcc, alignment, names, learn_voices([(mfcc, alignment, names)]))
 
         start = time.process_time()
         job()

@@ -9,7 +9,7 @@ from audio.media import decoded, sweep, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onrecord.audio import source as source_module
+from onrecord.audio import demux
 from onrecord.audio.clips import read_samples
 from onrecord.audio.decode import decode, original_samples, probe
 from onrecord.errors import BadInput
@@ -217,7 +217,7 @@ def test_what_is_not_audio_is_refused_with_its_cause(tmp_path):
 
 
 def test_a_recording_over_the_limit_is_refused_before_it_is_decoded(tmp_path, monkeypatch):
-    monkeypatch.setattr(source_module, "MAX_HOURS", 5 / 3600)
+    monkeypatch.setattr(demux, "MAX_HOURS", 5 / 3600)
     done = []
     with pytest.raises(BadInput, match="longer than the limit"):
         decode(

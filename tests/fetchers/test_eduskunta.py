@@ -9,7 +9,7 @@ from onrecord.errors import BadInput, UsageError
 from onrecord.fetchers import eduskunta, fetch
 from onrecord.pipeline.inputs import survey
 from onrecord.readers import read
-from onrecord.readers.tables import read_recordings
+from onrecord.readers.sheet import read_recordings
 
 MINUTES = """<Siirto><Poytakirja kokousAloitusHetki="2026-05-04T13:00:00"><PuheenvuoroToimenpide>
 <PuheenvuoroOsa><KappaleKooste>Kiitos.</KappaleKooste></PuheenvuoroOsa>

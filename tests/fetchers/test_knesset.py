@@ -6,7 +6,7 @@ import pytest
 from onrecord.errors import UsageError
 from onrecord.fetchers import fetch
 from onrecord.fetchers.web import Refused
-from onrecord.readers.tables import read_recordings
+from onrecord.readers.sheet import read_recordings
 
 SITTINGS = [
     {"Id": id, "CommitteeID": 7 + id % 2, "StartDate": f"2024-01-0{id - 100}T09:30:00+02:00"}

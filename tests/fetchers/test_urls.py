@@ -6,7 +6,7 @@ import soundfile
 
 from onrecord.errors import UsageError
 from onrecord.fetchers import fetch
-from onrecord.readers.tables import read_recordings
+from onrecord.readers.sheet import read_recordings
 
 
 @pytest.fixture

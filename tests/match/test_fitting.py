@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 from match.archives import record, say
 
 from onrecord.match.fitting import fit, pair_letters
-from onrecord.match.letters import grams, look_up, spell
-from onrecord.match.sides import said_side, written_side
+from onrecord.match.letters import grams, look_up, said_side, spell, written_side
 
 LETTERS = st.text("abc", min_size=1, max_size=40)
 
@@ -17,19 +16,19 @@ def sides(written, spoken):
 
 def test_planted_gaps_come_back():
     said, written = sides("abcdef ghij klmnop qrstuv", "zzz abcdef klmnop yyy qrstuv zzz")
-    placements = fit(np.array([[0, -10, 20]]), said, written)
-    assert placements[["start", "end", "same"]].tolist() == [(3, 24, 18)]
+    fits = fit(np.array([[0, -10, 20]]), said, written)
+    assert fits[["start", "end", "same"]].tolist() == [(3, 24, 18)]
     expected = [*range(3, 9), *[-1] * 4, *range(9, 15), *range(18, 24)]
-    assert pair_letters(placements, said, written).tolist() == expected
+    assert pair_letters(fits, said, written).tolist() == expected
 
 
 @given(LETTERS, LETTERS, st.integers(-60, 60), st.integers(0, 30))
-def test_any_band_gives_a_placement_inside_the_recording(text, spoken, low, width):
+def test_any_band_gives_a_fit_inside_the_recording(text, spoken, low, width):
     said, written = sides(text, spoken)
-    placements = fit(np.array([[0, low, low + width]]), said, written)
-    if placements["same"][0]:
-        assert 0 <= placements["start"][0] < placements["end"][0] <= len(spoken)
-        paired = pair_letters(placements, said, written)
+    fits = fit(np.array([[0, low, low + width]]), said, written)
+    if fits["same"][0]:
+        assert 0 <= fits["start"][0] < fits["end"][0] <= len(spoken)
+        paired = pair_letters(fits, said, written)
         assert (np.diff(paired[paired >= 0]) > 0).all()
         assert all(spoken[at] == text[n] for n, at in enumerate(paired) if at >= 0)
 

@@ -7,7 +7,7 @@ import docx
 import pytest
 
 from onrecord.errors import BadInput
-from onrecord.readers import read, source
+from onrecord.readers import document, read
 
 TURNS = [("CHAIR", "The sitting is open."), ("Ada Stone", "Fish & chips.\nThat is all.")]
 
@@ -131,7 +131,7 @@ BAD = {
 @pytest.mark.parametrize("cause", BAD)
 def test_bad_documents_are_refused_with_the_cause(write, monkeypatch, cause):
     monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr(source, "MAX_DOCUMENT_BYTES", 2**20)
+    monkeypatch.setattr(document, "MAX_DOCUMENT_BYTES", 2**20)
     with pytest.raises(BadInput, match=f"record: .*{cause}"):
         read(write("record", BAD[cause]))
 

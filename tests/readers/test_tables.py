@@ -2,7 +2,7 @@ import pytest
 
 from onrecord.errors import BadInput
 from onrecord.readers import read
-from onrecord.readers.tables import find_tables, read_recordings, read_speakers
+from onrecord.readers.sheet import find_tables, read_recordings, read_speakers
 
 
 @pytest.mark.parametrize(

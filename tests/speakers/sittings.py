@@ -1,4 +1,4 @@
-"""Sittings whose voices are planted straight into the voiceprints."""
+"""Sittings whose voices are planted straight into the MFCCs."""
 
 import zlib
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ import numpy as np
 
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment
 from onrecord.data.recognition import Hypothesis
-from onrecord.speakers import Voiceprints
-from onrecord.speakers.prints import CEPSTRA, HOP
+from onrecord.speakers import Mfcc
+from onrecord.speakers.mfcc import CEPSTRA, HOP
 
 WORD, GAP, SOUND = 16, 3, 4  # frames
 SOUNDS = np.random.default_rng(0).normal(size=(12, CEPSTRA)) * np.linspace(14, 4, CEPSTRA)
@@ -25,14 +25,14 @@ class Say:
 
 @dataclass
 class Sitting:
-    prints: Voiceprints
+    mfcc: Mfcc
     alignment: Alignment
     names: dict
     spans: list  # of each Say
 
     @property
     def example(self):
-        return self.prints, self.alignment, self.names
+        return self.mfcc, self.alignment, self.names
 
     def labels(self, voices):
         """The set of voices that each Say was given."""
@@ -81,8 +81,8 @@ def sitting(says, day="monday", room=0):
         np.array(extras, EXTRA),
         Hypothesis((), (), *np.array(heard, np.int64).reshape(-1, 2).T),
     )
-    prints = Voiceprints(
+    mfcc = Mfcc(
         np.concatenate([[], *times]).astype(np.int32),
         np.concatenate([np.zeros((0, CEPSTRA)), *cepstra]).round().astype(np.int8),
     )
-    return Sitting(prints, alignment, names, spans)
+    return Sitting(mfcc, alignment, names, spans)

@@ -15,7 +15,7 @@ from onrecord.audio.clips import read_samples
 from onrecord.audio.decode import decode
 from onrecord.data.alignment import EXTRA
 from onrecord.data.voices import NameCheck, Voices
-from onrecord.speakers import VoiceModel, attribute, learn_voices, voiceprints
+from onrecord.speakers import VoiceModel, attribute, extract_mfcc, learn_voices
 from onrecord.speakers import model as model_module
 from onrecord.system import files
 
@@ -113,7 +113,7 @@ def test_a_corrected_name_needs_no_new_model(model):
     renamed = {
         key: "Anne" for key, n in zip(model.speeches, model.names, strict=True) if n == "Ann"
     }
-    voices = attribute(day.prints, day.alignment, day.names | renamed, model)
+    voices = attribute(day.mfcc, day.alignment, day.names | renamed, model)
     assert voices.checks[0] == NameCheck("tuesday", 0, True)
 
 
@@ -184,8 +184,8 @@ SAYS = st.builds(
 @given(st.lists(SAYS, max_size=8), st.booleans(), st.sampled_from([0, 0.5, 1]))
 def test_turns_are_in_order_and_cover_every_word(model, says, relearn, audible):
     day = sitting(says, "tuesday")
-    frames = slice(round(audible * len(day.prints.times)))
-    day.prints = type(day.prints)(day.prints.times[frames], day.prints.cepstra[frames])
+    frames = slice(round(audible * len(day.mfcc.times)))
+    day.mfcc = type(day.mfcc)(day.mfcc.times[frames], day.mfcc.cepstra[frames])
     voices = attribute(*day.example, learn_voices([day.example]) if relearn else model)
     edges = [edge for turn in voices.turns for edge in (turn.start, turn.end)]
     assert edges == sorted(edges)
@@ -194,16 +194,16 @@ def test_turns_are_in_order_and_cover_every_word(model, says, relearn, audible):
 
 def test_the_three_voices_of_the_demo_are_told_apart_at_any_gain(tmp_path):
     sound = decode(package("onrecord") / "sample/sitting.opus", tmp_path / "a.flac")
-    prints = voiceprints(tmp_path / "a.flac", sound)
+    mfcc = extract_mfcc(tmp_path / "a.flac", sound)
     samples = read_samples(tmp_path / "a.flac", 0, sound.length)
     soundfile.write(tmp_path / "b.flac", samples / 4, 16_000)
-    quiet = voiceprints(tmp_path / "b.flac", sound)
-    assert np.abs(quiet.cepstra.mean(axis=0) - prints.cepstra.mean(axis=0)).max() < 1
+    quiet = extract_mfcc(tmp_path / "b.flac", sound)
+    assert np.abs(quiet.cepstra.mean(axis=0) - mfcc.cepstra.mean(axis=0)).max() < 1
 
     audible = np.convolve(sound.levels > -50, np.ones(9), "same") > 0
     words = np.flatnonzero(np.diff(audible, prepend=False, append=False)).reshape(-1, 2) * 160
     extras = np.array([(*word, 0) for word in words], EXTRA)
-    example = prints, replace(sitting([]).alignment, extras=extras), {}
+    example = mfcc, replace(sitting([]).alignment, extras=extras), {}
     voices = attribute(*example, learn_voices([example]))
     seconds = Counter()
     for turn in voices.turns:

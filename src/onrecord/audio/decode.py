@@ -8,21 +8,25 @@ import av
 import numpy as np
 import soundfile
 
-from onrecord.audio.activity import Activity
 from onrecord.audio.damage import Damage
-from onrecord.audio.downmix import Downmix
-from onrecord.audio.source import claimed_seconds, frames
+from onrecord.audio.demux import claimed_seconds, frames
+from onrecord.audio.vad import Vad
 from onrecord.data.sound import RATE, Sound
 from onrecord.errors import BadInput
 
 BLOCK_SECONDS = 4
 WILD = 1e6  # a sample beyond this, or one that is not a number, is rubbish
 
+PART = 16_384  # samples for which the wiring is decided, at most
+OPPOSED = 0.5  # correlation beyond which two channels are taken to carry one signal
+DEAD = 1e-4  # power, relative to the strongest channel, below which a channel is left out
+FADE = 512  # samples over which the mix changes
+
 
 def decode(source: Path, flac: Path, *, progress: Callable[[float], None] | None = None) -> Sound:
     """Write `source` to `flac` at 16 kHz and measure it. `progress` gets the seconds just done."""
     damage = Damage()
-    activity = Activity()
+    vad = Vad()
     with (
         flac.open("wb") as file,
         soundfile.SoundFile(
@@ -31,13 +35,13 @@ def decode(source: Path, flac: Path, *, progress: Callable[[float], None] | None
     ):
         for block in _samples(source, RATE, damage):
             copy.write(np.rint(block * 32768).clip(-32768, 32767).astype(np.int16))
-            activity.add(block)
+            vad.add(block)
             if progress:
                 progress(len(block) / RATE)
-    if not activity.length:
+    if not vad.length:
         raise BadInput(source, "it holds no audio that can be decoded")
-    speech, levels = activity.finish()
-    return Sound(activity.length, speech, levels, damage.sentences())
+    speech, levels = vad.finish()
+    return Sound(vad.length, speech, levels, damage.sentences())
 
 
 def probe(source: Path) -> float | None:
@@ -95,3 +99,41 @@ def _resample(blocks: Iterable[np.ndarray], native: int, rate: int) -> Iterator[
         frame.sample_rate = native
         yield from (done.to_ndarray()[0] for done in resampler.resample(frame))
     yield from (done.to_ndarray()[0] for done in resampler.resample(None))
+
+
+class Downmix:
+    """The mean of the live channels, after turning over any that is wired backwards.
+
+    The mix follows the recording, since a cable may be changed during a sitting.
+    """
+
+    def __init__(self, channels: int) -> None:
+        self.signs = np.ones(channels)
+        self.weights: np.ndarray | None = None
+
+    def __call__(self, block: np.ndarray) -> np.ndarray:
+        """(samples, channels) to (samples,)."""
+        if block.shape[1] == 1:
+            return block[:, 0]
+        return np.concatenate([*map(self._mix, np.array_split(block, len(block) // PART + 1))])
+
+    def _mix(self, part: np.ndarray) -> np.ndarray:
+        earlier, self.weights = self.weights, self._weigh(part)
+        mono = part @ self.weights
+        if earlier is not None and (earlier != self.weights).any():
+            head = part[:FADE]
+            mono[:FADE] += head @ (earlier - self.weights) * np.linspace(1, 0, len(head))
+        return mono
+
+    def _weigh(self, part: np.ndarray) -> np.ndarray:
+        some = part[::7].T.astype(float, order="C")
+        some -= some.mean(axis=1, keepdims=True)
+        covariance = some @ some.T
+        power = covariance.diagonal()
+        strongest = power.argmax()
+        live = power >= DEAD * power[strongest]
+        shared = covariance[strongest]
+        clear = np.abs(shared) > OPPOSED * np.sqrt(power * power[strongest])
+        signs = np.where(clear, np.sign(shared) * self.signs[strongest], self.signs)
+        self.signs = signs * signs[0]
+        return (live * self.signs / live.sum()).astype(np.float32)

@@ -7,9 +7,7 @@ from onrecord.data.facts import fact
 from onrecord.data.segment import Segment
 from onrecord.exports.job import Job
 from onrecord.pipeline.voices import PEOPLE
-from onrecord.speakers.labels import fold
-from onrecord.speakers.names import people
-from onrecord.speakers.table import read_corrections
+from onrecord.speakers.names import fold, people, read_corrections
 from onrecord.system.escaping import digest
 
 if TYPE_CHECKING:

@@ -19,8 +19,8 @@ from onrecord.fetchers.folder import Folder
 from onrecord.fetchers.period import Day, period
 from onrecord.fetchers.web import Client, Missing, shaped
 from onrecord.readers import markup
-from onrecord.readers.eduskunta.turns import helsinki
-from onrecord.readers.source import Source
+from onrecord.readers.document import Document
+from onrecord.readers.eduskunta import helsinki
 
 API = "https://api.eduskunta.fi/api/v1"
 WEBCAST = "https://verkkolahetys.eduskunta.fi"
@@ -122,7 +122,7 @@ class _Service:
             with suppress(Missing):
                 xml = self.client.content(url)
                 if WHOLE_SITTING.search(xml):
-                    markup.parse(Source(Path(f"{stem}.xml")), xml)
+                    markup.parse(Document(Path(f"{stem}.xml")), xml)
                     whole.append(xml)
         # The table of contents has the same form as the minutes, without the speeches.
         xml = max(whole, key=len, default=b"")

@@ -13,7 +13,7 @@ from rich import progress
 from rich.console import Console
 
 from onrecord.errors import BadInput, OnrecordError
-from onrecord.readers.tables import read_recordings
+from onrecord.readers.sheet import read_recordings
 from onrecord.system.files import DRAFT, atomic
 
 TABLE = "recordings.csv"

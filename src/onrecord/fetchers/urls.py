@@ -13,8 +13,8 @@ from onrecord.errors import BadInput, UsageError
 from onrecord.fetchers import media
 from onrecord.fetchers.folder import Folder
 from onrecord.fetchers.web import Client
+from onrecord.readers.document import Document
 from onrecord.readers.inventory import SUFFIXES
-from onrecord.readers.source import Source
 
 ADDRESS = re.compile(r"(?i)https?://[^\s/\[\]]+\S*|https?://\[[\da-f:]+\]\S*")
 DOCUMENTS = SUFFIXES - {".html", ".htm", ".xhtml", ".xml"}  # those may be players and feeds
@@ -37,7 +37,7 @@ def _addresses(given: str) -> Iterator[str]:
     elif not Path(given).is_file():
         raise UsageError(f"{given!r} is neither an http or https address nor a file.")
     else:
-        for number, line in enumerate(map(str.strip, Source(Path(given)).text.splitlines()), 1):
+        for number, line in enumerate(map(str.strip, Document(Path(given)).text.splitlines()), 1):
             if ADDRESS.fullmatch(line):
                 yield line
             elif line and not line.startswith("#"):

@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 
 from onrecord.errors import BadInput, OnrecordError
-from onrecord.readers.source import MAX_DOCUMENT_BYTES
+from onrecord.readers.document import MAX_DOCUMENT_BYTES
 
 Limits = Mapping[str, Sequence[tuple[int, float]]]  # by method: so many requests in so many seconds
 

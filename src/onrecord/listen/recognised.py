@@ -15,7 +15,7 @@ from onrecord.data.interval import in_order
 from onrecord.data.recognition import Hypothesis
 from onrecord.data.sound import RATE
 from onrecord.errors import BadInput
-from onrecord.readers.source import Source
+from onrecord.readers.document import Document
 from onrecord.text import Language
 
 SHORTEST_WORD = RATE // 100  # samples given to a word that came with no length
@@ -36,7 +36,7 @@ def is_recognised(path: Path) -> bool:
     if path.suffix.lower() != ".json":
         return path.suffix.lower() == ".ctm"
     try:
-        text = Source(path).text
+        text = Document(path).text
         lists = filter(_is_outermost, islice(_FIRST_SEGMENT.finditer(text), 4))
         if not (found := next(lists, None)):
             return False
@@ -59,7 +59,7 @@ def _is_outermost(found: re.Match[str]) -> bool:
 
 
 def read_recognised(path: Path, language: Language) -> Hypothesis:
-    text, ctm = Source(path).text, path.suffix.lower() == ".ctm"
+    text, ctm = Document(path).text, path.suffix.lower() == ".ctm"
     timed = _read_ctm(path, text) if ctm else _read_whisper(path, text, language)
     words, starts, ends, speakers = zip(*timed, strict=True) if timed else ((), (), (), ())
     starts_at, ends_at = np.rint(np.array([starts, ends]) * RATE)

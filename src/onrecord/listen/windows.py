@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from onrecord.audio.activity import gate
 from onrecord.audio.clips import read_samples
+from onrecord.audio.vad import gate
 from onrecord.data.sound import LEVEL_HOP, RATE, Audio
 
 

@@ -6,7 +6,7 @@ Scores are log odds against chance.
 import numpy as np
 from numba import njit
 
-from onrecord.match.sides import Said, Written
+from onrecord.match.letters import Said, Written
 
 NAT = 6  # points
 SAME, DIFFERENT = 8, -6
@@ -17,7 +17,7 @@ _BEST, _UNSPOKEN, _UNWRITTEN = range(3)  # the tables: any ending, and endings i
 
 # A proposal is a row: a piece, and the least and greatest heard letter at which it would start,
 # judging from any one of its letters.
-PLACEMENT = np.dtype(
+FIT = np.dtype(
     [
         ("piece", "i8"),
         ("start", "i8"),  # heard letters
@@ -26,40 +26,40 @@ PLACEMENT = np.dtype(
         ("same", "i8"),  # letters that agree
         ("breaks", "i8"),  # the points that it has for lying between pauses
         ("room", "i8"),  # the letters that it could have, if the recording begins or ends in it
-        ("low", "i8"),  # the narrowest proposal that gives this placement
+        ("low", "i8"),  # the narrowest proposal that gives this fit
         ("high", "i8"),
     ]
 )
 
 
 def fit(proposals: np.ndarray, said: Said, written: Written) -> np.ndarray:
-    """Find the best placement for each proposal."""
+    """Find the best fit for each proposal."""
     return _fit_all(proposals, said, written, np.empty(0, np.int32))
 
 
-def pair_letters(placements: np.ndarray, said: Said, written: Written) -> np.ndarray:
+def pair_letters(fits: np.ndarray, said: Said, written: Written) -> np.ndarray:
     """Give, for each written letter, the equal heard letter that it lies on, or -1."""
     paired = np.full(len(written.letters.codes), -1, np.int32)
-    proposals = np.column_stack([placements[field] for field in ("piece", "low", "high")])
+    proposals = np.column_stack([fits[field] for field in ("piece", "low", "high")])
     _fit_all(proposals, said, written, paired)
     return paired
 
 
 def _fit_all(proposals: np.ndarray, said: Said, written: Written, paired: np.ndarray) -> np.ndarray:
-    placements = np.zeros(len(proposals), PLACEMENT)
+    fits = np.zeros(len(proposals), FIT)
     if len(proposals):
         pieces = written.pieces[proposals[:, 0]]
-        placements["piece"] = proposals[:, 0]
+        fits["piece"] = proposals[:, 0]
         bands = np.column_stack([pieces["start"], pieces["end"], proposals[:, 1:]])
         rows, columns = np.max(bands[:, 1::2] - bands[:, ::2], axis=0)
         tables = np.empty((3, rows + 1, columns + 3), np.int32)
         heard, printed = said.letters.codes, written.letters.codes
-        _fit(bands, heard, said.breaks, printed, tables, placements, paired)
-        starts, ends = placements["start"], placements["end"]
-        placements["breaks"] = said.breaks[starts] + said.breaks[ends]
+        _fit(bands, heard, said.breaks, printed, tables, fits, paired)
+        starts, ends = fits["start"], fits["end"]
+        fits["breaks"] = said.breaks[starts] + said.breaks[ends]
         cut = (starts == 0) | (ends == len(said.letters.codes))
-        placements["room"] = np.where(cut, ends - starts, pieces["end"] - pieces["start"])
-    return placements
+        fits["room"] = np.where(cut, ends - starts, pieces["end"] - pieces["start"])
+    return fits
 
 
 @njit(cache=True, nogil=True)
@@ -69,12 +69,12 @@ def _fit(
     breaks: np.ndarray,
     written: np.ndarray,
     tables: np.ndarray,
-    placements: np.ndarray,
+    fits: np.ndarray,
     paired: np.ndarray,
 ) -> None:
     """Align with affine gaps. Cell (row, column) ends at heard letter `low + row + column - 1`."""
     for n in range(len(bands)):
-        piece, low, placed = written[bands[n, 0] : bands[n, 1]], bands[n, 2], placements[n]
+        piece, low, placed = written[bands[n, 0] : bands[n, 1]], bands[n, 2], fits[n]
         score, row, column = _fill(piece, heard, breaks, low, bands[n, 3] - low + 1, tables)
         if row == 0:  # the band lies outside the recording
             continue

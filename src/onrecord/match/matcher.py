@@ -1,28 +1,35 @@
-"""Match one recording with its candidate transcripts."""
+"""Match one recording with its candidate transcripts, as passages of sentences with anchors."""
 
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from onrecord.data.passage import Match, Pairing
+from onrecord.data.passage import Match, Pairing, Passage
 from onrecord.data.recognition import Hypothesis
 from onrecord.data.script import Script
-from onrecord.match.choosing import choose
-from onrecord.match.evidence import belongs
-from onrecord.match.fitting import PLACEMENT, fit
-from onrecord.match.letters import grams, occurrences, ranges
-from onrecord.match.passages import passages, whole_sentences
+from onrecord.match.choosing import belongs, choose
+from onrecord.match.fitting import FIT, fit, pair_letters
+from onrecord.match.letters import (
+    Said,
+    Written,
+    grams,
+    occurrences,
+    ranges,
+    said_side,
+    written_side,
+)
 from onrecord.match.proposals import Seeding, Walker, explained, from_seeds
-from onrecord.match.sides import Said, Written, said_side, written_side
 
 LONG_SEEDS = Seeding(gram=10, commonest=12, share=0.12, rivals=2, stretch=32)
 SHORT_SEEDS = Seeding(gram=6, commonest=12, share=0.12, rivals=3, stretch=24)
 LAST_SEEDS = Seeding(gram=4, commonest=8, share=0.15, rivals=3, stretch=16)
-WORST_SCORE = -10  # a placement this poor can still be the best way between two neighbours
+WORST_SCORE = -10  # a fit this poor can still be the best way between two neighbours
 MOST_WALKS = 8
 MOST_ROUNDS, GAIN = 30, 0.02  # the gain is a share of the heard letters
 USUAL_AGREEMENT = 0.8  # until the recording shows its own
 COVERAGE_GRAM = 12  # letters
+
+LONGEST_HOLE = 300  # unexplained heard letters between two sentences of one passage
 
 
 def match(
@@ -49,11 +56,11 @@ def match(
 
 
 class _Search:
-    """Every placement found so far, and the best path through them."""
+    """Every fit found so far, and the best path through them."""
 
     def __init__(self, said: Said, written: Written) -> None:
         self._said, self._written, self._walker = said, written, Walker(said, written)
-        self._placements = self.path = np.empty(0, PLACEMENT)
+        self._fits = self.path = np.empty(0, FIT)
         self._agreement = USUAL_AGREEMENT
 
     def seed(self, how: Seeding) -> np.ndarray:
@@ -88,22 +95,22 @@ class _Search:
         """Give the speech that other scripts took back to these."""
         wanted = np.isin(self._written.pieces["script"], scripts)
         if not wanted[self.path["piece"]].all():
-            self._placements = self._placements[wanted[self._placements["piece"]]]
-            self.path = choose(self._placements, self._said, self._written, self._agreement)
+            self._fits = self._fits[wanted[self._fits["piece"]]]
+            self.path = choose(self._fits, self._said, self._written, self._agreement)
             self.walk()
         return self.path
 
     def _add(self, found: np.ndarray) -> bool:
         found = found[(found["score"] > WORST_SCORE) & (found["same"] > 1)]
-        both = np.concatenate([self._placements, found])
+        both = np.concatenate([self._fits, found])
         both = both[np.lexsort((-both["score"], both["start"], both["end"], both["piece"]))]
         new = np.zeros(len(both), bool)
         for field in "piece", "start", "end":
             new |= np.diff(both[field], prepend=-1) != 0
-        if new.sum() == len(self._placements):
+        if new.sum() == len(self._fits):
             return False
-        self._placements = both[new]
-        self.path = choose(self._placements, self._said, self._written, self._agreement)
+        self._fits = both[new]
+        self.path = choose(self._fits, self._said, self._written, self._agreement)
         long = self.path[self.path["same"] > 20]
         self._agreement = np.median(np.append(long["same"] / long["room"], USUAL_AGREEMENT))
         return True
@@ -124,3 +131,84 @@ def _pairing(script: int, phases: dict[str, np.ndarray], said: Said, written: Wr
         middles = (said.letters.edges[:-1] + said.letters.edges[1:]) // 2
         words[phase] = int(explained(own, len(said.voices) + 1)[middles].sum())
     return Pairing(written.names[script], float(np.sum(counts > 0) / max(len(counts), 1)), words)
+
+
+def whole_sentences(path: np.ndarray, written: Written) -> np.ndarray:
+    """Drop fits until each sentence's pieces follow one another, in order."""
+    pieces, scores = path["piece"], path["score"].clip(1)
+    sentences = written.pieces["sentence"][pieces]
+    opens = (np.diff(sentences, prepend=-1) != 0) | (np.diff(pieces, prepend=-1) <= 0)
+    firsts = np.flatnonzero(opens)
+    lasts = np.append(firsts[1:], len(path))
+    kept = np.ones(len(path), bool)
+    split, counts = np.unique(sentences[firsts], return_counts=True)
+    for sentence in split[counts > 1]:
+        parts = [(firsts[n], lasts[n]) for n in np.flatnonzero(sentences[firsts] == sentence)]
+        weights = [scores[a:b][kept[a:b]].sum() for a, b in parts]
+        main = int(np.argmax(weights))
+        first, last = parts[main]
+        for n in [*range(main + 1, len(parts)), *range(main - 1, -1, -1)]:
+            a, b = parts[n]
+            between = slice(last, a) if n > main else slice(b, first)
+            ordered = pieces[between.start - 1] < pieces[between.stop]
+            if ordered and weights[n] > scores[between][kept[between]].sum():
+                kept[between] = False
+                first, last = min(first, a), max(last, b)
+            else:
+                kept[a:b] = False
+    return path[kept]
+
+
+def passages(path: np.ndarray, said: Said, written: Written) -> tuple[Passage, ...]:
+    owners, anchors = _anchors(path, said, written)
+    if not len(anchors):
+        return ()
+    pieces = written.pieces[path["piece"]]
+    steps = np.diff(pieces["sentence"], prepend=-2)
+    holes = path["start"] - np.append(0, path["end"][:-1])
+    opens = (steps != 0) & ((steps != 1) | (holes > LONGEST_HOLE))
+    firsts = np.flatnonzero(opens | (np.diff(pieces["speech"], prepend=-1) != 0))
+    lasts = np.append(firsts[1:], len(path)) - 1
+    found = []
+    groups = np.split(anchors, np.searchsorted(owners, firsts[1:]))
+    for first, last, group in zip(pieces[firsts], pieces[lasts], groups, strict=True):
+        if len(group):
+            offset = written.script_words[first["script"]]
+            start, end = written.sentence_words[[first["sentence"], last["sentence"] + 1]] - offset
+            group = (group - [offset, 0]).astype(np.int32)
+            found.append(Passage(written.names[first["script"]], int(start), int(end), group))
+    return tuple(found)
+
+
+def _anchors(path: np.ndarray, said: Said, written: Written) -> tuple[np.ndarray, np.ndarray]:
+    """Pair the well-heard written words with heard words; also say whose fit each is in."""
+    pieces = written.pieces[path["piece"]]
+    sizes = pieces["end"] - pieces["start"]
+    letters, owners = ranges(pieces["start"], sizes), np.repeat(np.arange(len(path)), sizes)
+    heard = pair_letters(path, said, written)[letters]
+    letters, owners, heard = letters[heard >= 0], owners[heard >= 0], heard[heard >= 0]
+    joined = (np.diff(letters, prepend=-2) == 1) & (np.diff(heard, prepend=-2) == 1)
+    runs = np.cumsum(~joined)
+    solid = np.bincount(runs)[runs] >= 3  # chance pairs single letters almost anywhere
+
+    words, heard = written.letters.words_at(letters), said.letters.words_at(heard)
+    firsts = np.flatnonzero((np.diff(words, prepend=-1) != 0) | (np.diff(heard, prepend=-1) != 0))
+    if not len(firsts):
+        return firsts, np.empty((0, 2), np.int64)
+    shared = np.add.reduceat(np.where(solid, 1, 0.6), firsts)
+    words, heard, owners = words[firsts], heard[firsts], owners[firsts]
+    sizes = np.maximum(np.diff(written.letters.edges)[words], np.diff(said.letters.edges)[heard])
+    quality = shared / (sizes + 0.5)
+    best = np.zeros(len(path))
+    np.maximum.at(best, owners, quality)
+    good = (quality > 0.45) | (quality == best[owners])
+    words, heard, owners, quality = words[good], heard[good], owners[good], quality[good]
+    beaten = np.zeros(len(words), bool)
+    rivals = (np.diff(words) == 0) | (np.diff(heard) <= 0)
+    beaten[:-1] = rivals & (quality[:-1] < quality[1:])
+    beaten[1:] |= rivals & (quality[:-1] >= quality[1:])
+    words, heard, owners = words[~beaten], heard[~beaten], owners[~beaten]
+    rising = heard > np.maximum.accumulate(np.append(-1, heard[:-1]))
+    words, heard, owners = words[rising], heard[rising], owners[rising]
+    distinct = np.diff(words, prepend=-1) != 0
+    return owners[distinct], np.column_stack([words, heard])[distinct]

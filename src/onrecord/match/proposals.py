@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onrecord.match.fitting import fit
-from onrecord.match.letters import look_up, ranges
-from onrecord.match.sides import Said, Written
+from onrecord.match.letters import Said, Written, look_up, ranges
 
 SLACK = 14  # letters by which a fit may stray from its proposal
 DRIFT = 24  # letters between the diagonals of two seeds of one proposal
@@ -60,7 +59,7 @@ def from_seeds(
 
 
 def explained(path: np.ndarray, length: int) -> np.ndarray:
-    """Mark the heard letters that lie in a placement."""
+    """Mark the heard letters that lie in a fit."""
     taken = np.zeros(length, bool)
     taken[ranges(path["start"], path["end"] - path["start"])] = True
     return taken
@@ -76,7 +75,7 @@ class Walker:
         self._visited: set[tuple[int, int, int]] = set()
 
     def walk(self, path: np.ndarray) -> np.ndarray:
-        """Return the placements found on walks that were not taken before."""
+        """Return the fits found on walks that were not taken before."""
         length = len(self._said.letters.codes)
         taken = explained(path, length)
         gaps = np.append(path["start"], length) - np.append(0, path["end"])
@@ -98,11 +97,11 @@ class Walker:
                 for proposal in self._steps(piece, at, way, reach)
             ]
             rows = np.array(proposals, np.int64).reshape(-1, 4)
-            placements = fit(rows[:, 1:], self._said, self._written)
-            found.append(placements)
+            fits = fit(rows[:, 1:], self._said, self._written)
+            found.append(fits)
             onward = {}
             for n, (piece, start, end, score, *_) in zip(
-                rows[:, 0].tolist(), placements.tolist(), strict=True
+                rows[:, 0].tolist(), fits.tolist(), strict=True
             ):
                 _, _, way, _, patience = fronts[n]
                 if n not in onward and score > self._sizes[piece] + 20:

@@ -14,7 +14,7 @@ from onrecord.pipeline.inputs import Inputs
 from onrecord.pipeline.names import Register, give_names
 from onrecord.pipeline.progress import LOG_SECONDS
 from onrecord.pipeline.state import Build
-from onrecord.readers.tables import read_recordings, read_speakers
+from onrecord.readers.sheet import read_recordings, read_speakers
 from onrecord.store.ledger import File
 from onrecord.system.machine import cores
 from onrecord.text import load_language

@@ -15,7 +15,7 @@ from onrecord.errors import BadInput, UsageError
 from onrecord.exports.formats import FORMATS
 from onrecord.exports.target import RECEIPT
 from onrecord.listen.recognised import is_recognised
-from onrecord.readers.tables import find_tables
+from onrecord.readers.sheet import find_tables
 from onrecord.store.folder import CATALOGUE, LOCK
 from onrecord.store.ledger import LEDGER
 from onrecord.system.wording import count
@@ -169,7 +169,7 @@ def _echoes(words: list[Path], documents: set[Path]) -> set[Path]:
 
 
 def _has_audio(path: Path) -> bool:
-    from onrecord.audio.source import open_audio
+    from onrecord.audio.demux import open_audio
 
     try:
         with open_audio(path):

@@ -160,7 +160,7 @@ def rehear(job: Job, hearing: str, arpa: File, alpha: float, beta: float, beam: 
     job.save(shelves.HEARD, ngram.decode(frames, model, alpha=alpha, beta=beta, beam=beam))
 
 
-@task("reading", code=("listen/recognised", "readers/source", "text"))
+@task("reading", code=("listen/recognised", "readers/document", "text"))
 def recognised(job: Job, file: File, language: "Language", length: int | None) -> Extent:
     """Words that lie past the end of the audio, of `length` samples, are dropped."""
     from onrecord.listen.recognised import read_recognised

@@ -62,7 +62,7 @@ def attribute(
 
 def _people(build: Build, spellings: list[str]) -> People:
     """Our guesses at who is who, overruled by the user's corrections in the table of people."""
-    from onrecord.speakers.table import read_corrections, write_people
+    from onrecord.speakers.names import read_corrections, write_people
 
     path = build.runner.store.root / PEOPLE
     guesses = build.runner.one(guess_people(spellings, build.language)).facts
@@ -83,12 +83,12 @@ def guess_people(job: Job, spellings: list[str], language: str) -> People:
     return people(spellings, language)
 
 
-@task("voiceprints", code=("speakers/prints",))
+@task("voiceprints", code=("speakers/mfcc",))
 def voiceprints(job: Job, sound: str) -> None:
-    from onrecord.speakers import voiceprints
+    from onrecord.speakers import extract_mfcc
 
     source = tasks.load_source(job.store, sound)
-    job.save(shelves.VOICEPRINTS, voiceprints(source.flac, source.sound))
+    job.save(shelves.VOICEPRINTS, extract_mfcc(source.flac, source.sound))
 
 
 @task("voices", code=("speakers",), slow=True)

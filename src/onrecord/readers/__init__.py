@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from onrecord.data.transcript import Speech, Transcript
 from onrecord.readers.dates import ISO
-from onrecord.readers.formats import format_of
+from onrecord.readers.document import Document
+from onrecord.readers.formats import Reader, format_of, readers
 from onrecord.readers.inventory import companions, documents, is_document
 from onrecord.readers.jsonl import as_json
-from onrecord.readers.source import Source
 
-__all__ = ["as_json", "companions", "documents", "is_document", "read"]
+__all__ = ["Document", "Reader", "as_json", "companions", "documents", "is_document", "read"]
 
 SITTING_KEYS = ("date", "title", "session", "language")
 
@@ -25,19 +24,19 @@ def read(path: Path, *, name: str | None = None, speaker_pattern: str | None = N
     `speaker_pattern` is a regular expression for the heading that opens a turn in running text.
     Its group named `speaker`, else its first group, is the name.
     """
-    source = Source(path, name or path.stem, speaker_pattern)
-    if not source.head:
-        raise source.error("is empty")
-    if (format := format_of(source)) is None:
-        raise source.error("is XML, but neither ParlaMint TEI nor Eduskunta's minutes")
+    document = Document(path, name or path.stem, speaker_pattern)
+    if not document.head:
+        raise document.error("is empty")
+    if (format := format_of(document)) is None:
+        raise document.error("is XML, but neither ParlaMint TEI nor Eduskunta's minutes")
     try:
-        transcript = import_module(f"{__name__}.{format}").read(source)
+        transcript = readers()[format].read(document)
     except RecursionError as error:
-        raise source.error("is nested too deeply") from error
+        raise document.error("is nested too deeply") from error
     if not any(speech.text.strip() for speech in transcript.speeches):
-        raise source.error("holds no speech")
-    speeches = tuple(_identified(transcript.speeches, source.name))
-    return Transcript(source.name, speeches, _shared(speeches) | transcript.meta)
+        raise document.error("holds no speech")
+    speeches = tuple(_identified(transcript.speeches, document.name))
+    return Transcript(document.name, speeches, _shared(speeches) | transcript.meta)
 
 
 def _identified(speeches: Sequence[Speech], name: str) -> Iterator[Speech]:

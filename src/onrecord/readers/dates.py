@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from onrecord.readers.source import Source
+from onrecord.readers.document import Document
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d")
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
-def to_iso(source: Source, column: Iterable[tuple[int, str]]) -> dict[str, str]:
+def to_iso(document: Document, column: Iterable[tuple[int, str]]) -> dict[str, str]:
     """The ISO form of each value in a column of (line, value).
 
     Whether the day or the month comes first is settled by the column as a whole.
@@ -20,7 +20,7 @@ def to_iso(source: Source, column: Iterable[tuple[int, str]]) -> dict[str, str]:
     readings = {value: _readings(value) for value in lines}
     for value, (day_first, month_first) in readings.items():
         if not day_first and not month_first:
-            raise source.error(f"line {lines[value]}: {value!r} is not a date; write YYYY-MM-DD")
+            raise document.error(f"line {lines[value]}: {value!r} is not a date; write YYYY-MM-DD")
     orders = [
         {value: both[order] for value, both in readings.items()}
         for order in (0, 1)
@@ -32,7 +32,7 @@ def to_iso(source: Source, column: Iterable[tuple[int, str]]) -> dict[str, str]:
     if doubtful:
         value = doubtful[-1]
         either = " or ".join(readings[value])
-        raise source.error(f"line {lines[value]}: {value!r} may be {either}; write YYYY-MM-DD")
+        raise document.error(f"line {lines[value]}: {value!r} may be {either}; write YYYY-MM-DD")
     return {value: max(both) for value, both in readings.items()}
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from onrecord.errors import BadInput
+from onrecord.readers.document import MAX_DOCUMENT_BYTES, Document
 from onrecord.readers.formats import format_of
-from onrecord.readers.source import MAX_DOCUMENT_BYTES, Source
-from onrecord.readers.tables import find_tables
+from onrecord.readers.sheet import find_tables
 
 SUFFIXES = {".txt", ".text", ".md", ".jsonl", ".ndjson", ".xml", ".tei", ".csv", ".tsv", ".pdf"}
 SUFFIXES |= {".doc", ".docx", ".rtf", ".odt", ".html", ".htm", ".xhtml", ".srt", ".vtt"}
@@ -26,15 +26,15 @@ def is_document(path: Path) -> bool:
     """Could this be a transcript, or a file that comes with one, rather than a recording?"""
     if path.suffix.lower() in SUFFIXES:
         return True
-    source = Source(path)
+    document = Document(path)
     try:
-        kind = format_of(source)
+        kind = format_of(document)
     except BadInput:
         return False
     if kind == "jsonl":  # recognisers write JSON too
-        return bool(SPEECHES_JSON.match(source.head))
+        return bool(SPEECHES_JSON.match(document.head))
     if kind == "word":  # most zip archives are something else
-        return not source.head.startswith(b"PK") or b"word/" in source.head
+        return not document.head.startswith(b"PK") or b"word/" in document.head
     return kind not in ("plain", None)
 
 
@@ -53,13 +53,13 @@ def documents(paths: Sequence[Path]) -> list[Path]:
 def companions(path: Path) -> list[Path]:
     """The other files whose content affects what is read from `path`."""
     try:
-        source = Source(path)
-        kind = format_of(source) or ""
-        if not kind.startswith("parlamint"):
+        document = Document(path)
+        kind = format_of(document) or ""
+        if kind not in ("parlamint.tei", "parlamint.text"):
             return []
         from onrecord.readers.parlamint import layout
 
-        if layout.ROOT.search(source.head):
+        if layout.ROOT.search(document.head):
             parts = layout.components(path)
             return [*layout.included(path), *parts, *filter(None, map(layout.table, parts))]
         headers = layout.headers(path) if kind == "parlamint.tei" else []
@@ -71,9 +71,9 @@ def companions(path: Path) -> list[Path]:
 def _sittings(path: Path) -> Iterator[tuple[object, int, Path]]:
     """What a file is a form of, how rich a form, and the file; for a root, of its components."""
     try:
-        source = Source(path)
-        head = source.head if path.suffix.lower() in (".xml", ".tei") else b""
-        if LIST.match(head) or (b"_PlenarySessionMainPage_" in head and _is_contents(source)):
+        document = Document(path)
+        head = document.head if path.suffix.lower() in (".xml", ".tei") else b""
+        if LIST.match(head) or (b"_PlenarySessionMainPage_" in head and _is_contents(document)):
             return
         parts = []
         if b"teiCorpus" in head:
@@ -93,6 +93,6 @@ def _sittings(path: Path) -> Iterator[tuple[object, int, Path]]:
             yield (part.absolute().parent, name, part.suffix), richness, part
 
 
-def _is_contents(source: Source) -> bool:
+def _is_contents(document: Document) -> bool:
     """Is this only the table of contents of an Eduskunta sitting?"""
-    return b"Repliikki" not in source.data and b"PuheenvuoroOsa" not in source.data
+    return b"Repliikki" not in document.data and b"PuheenvuoroOsa" not in document.data

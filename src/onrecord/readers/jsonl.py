@@ -9,7 +9,7 @@ import msgspec
 
 from onrecord.data.transcript import Note, Speech, Tag, Transcript
 from onrecord.readers import dates
-from onrecord.readers.source import Source
+from onrecord.readers.document import Document
 
 LAYERS: dict[str, Any] = {
     "notes": tuple[Note, ...],
@@ -22,26 +22,26 @@ BETWEEN = re.compile(r"[\s,\ufeff]*")
 SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def read(source: Source) -> Transcript:
+def read(document: Document) -> Transcript:
     speeches: list[Speech] = []
     meta: dict[str, Any] = {}
     days: list[tuple[int, str, dict[str, Any]]] = []
-    for line, value in values(source):
+    for line, value in values(document):
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
-                raise source.error(f'line {line} is not an object with a "text"')
+                raise document.error(f'line {line} is not an object with a "text"')
             record = {_key(key, record): value for key, value in record.items()}
             if not isinstance(record.get("text", 0), str | None):
-                raise source.error(f'line {line} has no "text" that is a string')
+                raise document.error(f'line {line} has no "text" that is a string')
             if isinstance(record.get(SHARED), dict):
                 meta |= record.pop(SHARED)
             speeches.append(_speech(record))
             if isinstance(day := record.get("date"), str) and dates.is_respelled(day):
                 days.append((line, day, record))
-    iso = dates.to_iso(source, ((line, day) for line, day, _ in days))
+    iso = dates.to_iso(document, ((line, day) for line, day, _ in days))
     for _, day, record in days:
         record["date"] = iso[day]
-    return Transcript(source.name, tuple(speeches), meta)
+    return Transcript(document.name, tuple(speeches), meta)
 
 
 def as_json(transcript: Transcript) -> Iterator[dict[str, Any]]:
@@ -54,9 +54,9 @@ def as_json(transcript: Transcript) -> Iterator[dict[str, Any]]:
         shared = {}
 
 
-def values(source: Source) -> Iterator[tuple[int, Any]]:
+def values(document: Document) -> Iterator[tuple[int, Any]]:
     """Each JSON value in the file, with the line on which it starts."""
-    text, decoder = source.text, json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+    text, decoder = document.text, json.JSONDecoder(parse_constant=lambda _: None, strict=False)
     line, start, end = 1, 0, 0
     while (gap := BETWEEN.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
@@ -66,11 +66,11 @@ def values(source: Source) -> Iterator[tuple[int, Any]]:
                 json.dumps(value, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
             where = f"{error.msg}: line {error.lineno}, column {error.colno}"
-            raise source.error(f"line {line} does not start valid JSON ({where})") from error
+            raise document.error(f"line {line} does not start valid JSON ({where})") from error
         except UnicodeError as error:
-            raise source.error(f"line {line} holds half of a surrogate pair") from error
+            raise document.error(f"line {line} holds half of a surrogate pair") from error
         except (RecursionError, ValueError) as error:
-            raise source.error(f"line {line} is nested too deeply or is too long") from error
+            raise document.error(f"line {line} is nested too deeply or is too long") from error
         yield line, value
 
 

@@ -4,8 +4,8 @@ from typing import TypeAlias
 
 from lxml import etree
 
+from onrecord.readers.document import Document
 from onrecord.readers.draft import tidy
-from onrecord.readers.source import Source
 
 Element: TypeAlias = etree._Element
 
@@ -13,7 +13,7 @@ MAX_DEPTH = 256  # libxml2's own limit
 TOO_DEEP = f"nests its elements more than {MAX_DEPTH} deep"
 
 
-def parse(source: Source, part: bytes | None = None) -> Element:
+def parse(document: Document, part: bytes | None = None) -> Element:
     """The root of the document, or of a `part` unzipped from it."""
     parser = etree.XMLParser(
         resolve_entities=False,
@@ -23,12 +23,12 @@ def parse(source: Source, part: bytes | None = None) -> Element:
         collect_ids=False,
     )
     try:
-        root = etree.fromstring((source.data if part is None else part).lstrip(), parser)
+        root = etree.fromstring((document.data if part is None else part).lstrip(), parser)
     except etree.XMLSyntaxError as error:
         cause = TOO_DEEP if "depth" in error.msg else f"is not well-formed XML ({error.msg})"
-        raise source.error(cause) from error
+        raise document.error(cause) from error
     if root.getroottree().docinfo.doctype and next(root.iter(etree.Entity), None) is not None:
-        raise source.error("uses XML entities, which are not expanded: write their text out")
+        raise document.error("uses XML entities, which are not expanded: write their text out")
     return root
 
 

@@ -8,8 +8,8 @@ from threading import Lock
 import pypdfium2
 
 from onrecord.data.transcript import Transcript
-from onrecord.readers import headings, lines, prose
-from onrecord.readers.source import Source
+from onrecord.readers import headings, prose
+from onrecord.readers.document import Document
 
 EDGE_LINES = 3  # at the top and at the foot of a page
 RECURRING = 0.4  # of the pages; left and right pages may differ
@@ -20,28 +20,28 @@ NUMBER = re.compile(r"([.,:;?!]?)(\d+(?:[.,:/]\d+)*%?)(-(?!\d))?")
 PDFIUM = Lock()  # the library is not thread-safe
 
 
-def read(source: Source) -> Transcript:
-    pages = _pages(source)
+def read(document: Document) -> Transcript:
+    pages = _pages(document)
     if not any(pages):
-        raise source.error("has no text layer: run OCR on it first")
+        raise document.error("has no text layer: run OCR on it first")
     body = [line for page in _without_furniture(pages) for line in _unnumbered(page)]
-    paragraphs = lines.unwrap(_unmirrored(body), source.speaker_pattern, typeset=True)
-    return prose.transcript(source, paragraphs)
+    paragraphs = prose.unwrap(_unmirrored(body), document.speaker_pattern, typeset=True)
+    return prose.transcript(document, paragraphs)
 
 
-def _pages(source: Source) -> list[list[str]]:
+def _pages(document: Document) -> list[list[str]]:
     pages, size = [], 0
     try:
-        with PDFIUM, closing(pypdfium2.PdfDocument(source.data)) as document:
-            for page in document:
+        with PDFIUM, closing(pypdfium2.PdfDocument(document.data)) as pdf:
+            for page in pdf:
                 with closing(page), closing(page.get_textpage()) as layer:
                     # PDFium puts a mark of its own for a hyphen that ends a line.
                     text = re.sub(r"[\ufffe\x02]\s*", "-\n", layer.get_text_range())
                 size += len(text)
-                source.check_size(size, "expands to")
+                document.check_size(size, "expands to")
                 pages.append([line.strip() for line in text.splitlines() if line.strip()])
     except pypdfium2.PdfiumError as error:
-        raise source.error(f"is a damaged or encrypted PDF ({error})") from error
+        raise document.error(f"is a damaged or encrypted PDF ({error})") from error
     return pages
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from onrecord.data.transcript import Transcript
 from onrecord.readers import asides, headings, prose
+from onrecord.readers.document import Document
 from onrecord.readers.draft import Draft, finish, tidy
-from onrecord.readers.source import Source
 
 TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-+>\s*\d+:\d")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
@@ -16,10 +16,10 @@ CHANGE = re.compile(r"(?:>>+|[-–—](?![-\d]))\s*")  # somebody else, unnamed
 ROLLING = re.compile(r"<\d[\d:.]+><c>")  # automatic captions, which show each line twice
 
 
-def read(source: Source) -> Transcript:
-    lines = list(_lines(source.printable))
+def read(document: Document) -> Transcript:
+    lines = list(_lines(document.printable))
     texts = [CHANGE.sub("", text, 1) if CHANGE.match(text) else text for _, text in lines]
-    found = headings.find(texts, source.speaker_pattern)
+    found = headings.find(texts, document.speaker_pattern)
     turns: list[tuple[Draft, list[str]]] = [(Draft(), [])]
     for (voice, marked), text, heading in zip(lines, texts, found, strict=True):
         if voice:
@@ -31,7 +31,7 @@ def read(source: Source) -> Transcript:
         turns[-1][1].append(text[heading.end :] if heading else text)
     for draft, said in turns:
         asides.say(draft, " ".join(said), asides.editorial)
-    return Transcript(source.name, finish([draft for draft, _ in turns]))
+    return Transcript(document.name, finish([draft for draft, _ in turns]))
 
 
 def _lines(text: str) -> Iterator[tuple[str, str]]:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from lxml import etree
 
 from onrecord.data.transcript import Transcript
-from onrecord.readers import lines, prose
+from onrecord.readers import prose
+from onrecord.readers.document import Document, Paragraph
 from onrecord.readers.draft import tidy
 from onrecord.readers.markup import TOO_DEEP, Element, text_of
-from onrecord.readers.paragraph import Paragraph
-from onrecord.readers.source import Source
 
 TITLES = {f"h{level}" for level in range(1, 7)}
 BLOCKS = TITLES | {"p", "div", "li", "dt", "dd", "td", "th", "tr", "blockquote", "pre", "hr"}
@@ -22,19 +21,19 @@ FURNITURE = etree.XPath(
 )
 
 
-def read(source: Source) -> Transcript:
+def read(document: Document) -> Transcript:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
-    root = etree.fromstring(source.text.encode(), parser)
+    root = etree.fromstring(document.text.encode(), parser)
     if any("depth" in entry.message for entry in parser.error_log):
-        raise source.error(TOO_DEEP)
+        raise document.error(TOO_DEEP)
     if root is None:
-        return Transcript(source.name, ())
+        return Transcript(document.name, ())
     title = text_of(root.find(".//title"))
     for element in FURNITURE(root):
         element.clear(keep_tail=True)
     main = root.find(".//main")
-    paragraphs = _paragraphs(root if main is None else main, source.speaker_pattern)
-    return prose.transcript(source, paragraphs, title=title)
+    paragraphs = _paragraphs(root if main is None else main, document.speaker_pattern)
+    return prose.transcript(document, paragraphs, title=title)
 
 
 def _paragraphs(root: Element, pattern: str | None) -> Iterator[Paragraph]:
@@ -46,7 +45,7 @@ def _paragraphs(root: Element, pattern: str | None) -> Iterator[Paragraph]:
             if event == "end" and element.tag in TITLES:
                 yield Paragraph(tidy(text), "heading")
             elif text.strip():
-                yield from lines.unwrap(text.split("\n"), pattern)
+                yield from prose.unwrap(text.split("\n"), pattern)
         if element.tag == "pre":
             preformatted += 1 if event == "start" else -1
         elif element.tag == "br" and event == "start":

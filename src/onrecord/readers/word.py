@@ -11,52 +11,51 @@ from zipfile import BadZipFile, ZipFile
 
 from onrecord.data.transcript import Transcript
 from onrecord.readers import prose
+from onrecord.readers.document import Document, Paragraph
 from onrecord.readers.markup import Element, local, parse
-from onrecord.readers.paragraph import Paragraph
-from onrecord.readers.source import Source
 
 CONVERSION_SECONDS = 120
 CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 UNSEEN = ("{*}del", "{*}moveFrom", "{*}Fallback", "{*}txbxContent")  # revisions and text boxes
 
 
-def read(source: Source) -> Transcript:
-    if source.head.startswith(b"PK") and b"opendocument.text" not in source.head:
-        paragraphs = _docx(source, source.data)
-    elif source.head.startswith(b"\xd0\xcf") and shutil.which("antiword"):
-        paragraphs = _antiword(source)
+def read(document: Document) -> Transcript:
+    if document.head.startswith(b"PK") and b"opendocument.text" not in document.head:
+        paragraphs = _docx(document, document.data)
+    elif document.head.startswith(b"\xd0\xcf") and shutil.which("antiword"):
+        paragraphs = _antiword(document)
     else:
-        paragraphs = _docx(source, _libreoffice(source))
-    return prose.transcript(source, paragraphs)
+        paragraphs = _docx(document, _libreoffice(document))
+    return prose.transcript(document, paragraphs)
 
 
-def _docx(source: Source, data: bytes) -> Iterator[Paragraph]:
-    document = _part(source, data, "word/document.xml")
-    if document is None:
-        raise source.error("is a zip archive but no Word document: unpack it, or save it as CSV")
-    styles = _part(source, data, "word/styles.xml")
+def _docx(document: Document, data: bytes) -> Iterator[Paragraph]:
+    body = _part(document, data, "word/document.xml")
+    if body is None:
+        raise document.error("is a zip archive but no Word document: unpack it, or save it as CSV")
+    styles = _part(document, data, "word/styles.xml")
     names = {
         _value(style, "styleId"): _value(style.find("{*}name"))
         for style in (() if styles is None else styles.iter("{*}style"))
     }
-    for unseen in list(document.iter(*UNSEEN)):
+    for unseen in list(body.iter(*UNSEEN)):
         unseen.clear()
-    for paragraph in document.iter("{*}p"):
+    for paragraph in body.iter("{*}p"):
         style = _value(paragraph.find("{*}pPr/{*}pStyle"))
         yield from _lines(paragraph, names.get(style, style))
 
 
-def _part(source: Source, data: bytes, name: str) -> Element | None:
+def _part(document: Document, data: bytes, name: str) -> Element | None:
     try:
         with ZipFile(io.BytesIO(data)) as archive:
             if name not in archive.namelist():
                 return None
             size = archive.getinfo(name).file_size
-            source.check_size(size, "expands to")
+            document.check_size(size, "expands to")
             with archive.open(name) as part:
-                return parse(source, part.read(size))
+                return parse(document, part.read(size))
     except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise source.error(f"is a damaged or encrypted Word document ({error})") from error
+        raise document.error(f"is a damaged or encrypted Word document ({error})") from error
 
 
 def _lines(paragraph: Element, style: str) -> Iterator[Paragraph]:
@@ -87,38 +86,38 @@ def _value(element: Element | None, attribute: str = "val") -> str:
     return str(element.get(element.tag.removesuffix(local(element.tag)) + attribute, ""))
 
 
-def _antiword(source: Source) -> Iterator[Paragraph]:
-    output = _run(source, "antiword", "-m", "UTF-8.txt", "-w", "0", source.path.resolve())
+def _antiword(document: Document) -> Iterator[Paragraph]:
+    output = _run(document, "antiword", "-m", "UTF-8.txt", "-w", "0", document.path.resolve())
     for line in output.decode(errors="replace").splitlines():
         yield from map(Paragraph, line.split("|") if line.startswith("|") else [line])
 
 
-def _libreoffice(source: Source) -> bytes:
+def _libreoffice(document: Document) -> bytes:
     program = shutil.which("soffice") or shutil.which("libreoffice")
     if program is None:
-        binary = source.head.startswith(b"\xd0\xcf")
+        binary = document.head.startswith(b"\xd0\xcf")
         kind = "an old binary Word file" if binary else "an RTF or OpenDocument file"
         tools = "antiword or LibreOffice" if binary else "LibreOffice"
-        raise source.error(f"is {kind}: install {tools} to read it, or save it as DOCX")
+        raise document.error(f"is {kind}: install {tools} to read it, or save it as DOCX")
     with TemporaryDirectory() as scratch:
         copy = Path(scratch, "record.doc")
-        copy.write_bytes(source.data)
+        copy.write_bytes(document.data)
         profile = f"-env:UserInstallation={Path(scratch, 'profile').as_uri()}"
         options = ("--headless", "--convert-to", "docx", "--outdir", scratch)
-        _run(source, program, profile, *options, copy)
+        _run(document, program, profile, *options, copy)
         if not copy.with_suffix(".docx").is_file():
-            raise source.error("could not be converted by LibreOffice")
-        return Source(copy.with_suffix(".docx")).data
+            raise document.error("could not be converted by LibreOffice")
+        return Document(copy.with_suffix(".docx")).data
 
 
-def _run(source: Source, program: str, *arguments: str | Path) -> bytes:
+def _run(document: Document, program: str, *arguments: str | Path) -> bytes:
     try:
         done = subprocess.run(
             [program, *arguments], capture_output=True, timeout=CONVERSION_SECONDS, check=False
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise source.error(f"could not be converted ({error})") from error
+        raise document.error(f"could not be converted ({error})") from error
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())
-        raise source.error(f"could not be converted by {Path(program).name} ({said})")
+        raise document.error(f"could not be converted by {Path(program).name} ({said})")
     return done.stdout

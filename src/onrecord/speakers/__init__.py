@@ -1,17 +1,17 @@
 """Whose voice it is."""
 
 from onrecord.speakers.attribution import attribute
+from onrecord.speakers.embeddings import Names
+from onrecord.speakers.mfcc import Mfcc, extract_mfcc
 from onrecord.speakers.model import VoiceModel, learn_voices
 from onrecord.speakers.names import people
-from onrecord.speakers.pieces import Names
-from onrecord.speakers.prints import Voiceprints, voiceprints
 
 __all__ = [
+    "Mfcc",
     "Names",
     "VoiceModel",
-    "Voiceprints",
     "attribute",
+    "extract_mfcc",
     "learn_voices",
     "people",
-    "voiceprints",
 ]

@@ -8,18 +8,25 @@ import numpy as np
 from onrecord.data.alignment import Alignment
 from onrecord.data.sound import RATE
 from onrecord.data.voices import NameCheck, Turn, Voices
-from onrecord.speakers.checks import Roll, check
-from onrecord.speakers.diarize import OPEN, diarize
-from onrecord.speakers.evidence import capped, channel, evidence
+from onrecord.speakers.diarization import OPEN, diarize
+from onrecord.speakers.embeddings import (
+    Names,
+    Piece,
+    SpeechKey,
+    capped,
+    channel,
+    embed_pieces,
+    pieces,
+)
+from onrecord.speakers.mfcc import Mfcc
 from onrecord.speakers.model import VoiceModel, learn_voices
-from onrecord.speakers.pieces import Names, Piece, SpeechKey, pieces
-from onrecord.speakers.prints import Voiceprints
+from onrecord.speakers.verification import Enrolment, verify
 
 LONGEST_PAUSE = 2 * RATE  # inside a turn
 
 
 def attribute(
-    prints: Voiceprints,
+    mfcc: Mfcc,
     alignment: Alignment,
     names: Names,
     model: VoiceModel,
@@ -33,24 +40,24 @@ def attribute(
     said = pieces(alignment)
     claimed = {p.speech: name for p in said if p.speech and (name := names.get(p.speech))}
     if model.space is None:  # this recording may have more speech than the model was given
-        model = learn_voices([(prints, alignment, names)])
+        model = learn_voices([(mfcc, alignment, names)])
     if not said or model.space is None:
         return Voices(_turns(said, _by_record(said, claimed), recording))
 
-    frames = [prints.between(piece.start, piece.end) for piece in said]
-    rows = evidence(model.space, frames, model.offset(*channel(frames, said, names)))
-    checks, claimed, roll = _check(said, rows, claimed, names, model)
+    frames = [mfcc.between(piece.start, piece.end) for piece in said]
+    rows = embed_pieces(model.space, frames, model.offset(*channel(frames, said, names)))
+    checks, claimed, enrolment = _check(said, rows, claimed, names, model)
     people = sorted(set(claimed.values()))
     numbers = {speech: people.index(name) for speech, name in claimed.items()}
     claims = np.array([numbers.get(p.speech, OPEN) if p.speech else OPEN for p in said])
     path, pools = diarize(said, rows, claims)
     voices: list[Hashable] = [people[n] if n < len(people) else n for n in path.tolist()]
-    if roll:
+    if enrolment:
         # People of other sittings were no candidates so far. A run that is clear by itself
         # overrules the voice that it was pooled with.
-        pooled = roll.recognise(pools)
+        pooled = enrolment.recognise(pools)
         starts = np.flatnonzero(np.diff(path, prepend=-1) | np.diff(claims, prepend=-2))
-        alone = roll.recognise(np.add.reduceat(rows, starts))
+        alone = enrolment.recognise(np.add.reduceat(rows, starts))
         for (first, last), name in zip(pairwise([*starts, len(said)]), alone, strict=True):
             if path[first] >= len(people):
                 name = name or pooled[path[first]]
@@ -65,7 +72,7 @@ def _check(
     claimed: dict[SpeechKey, str],
     names: Names,
     model: VoiceModel,
-) -> tuple[tuple[NameCheck, ...], dict[SpeechKey, str], Roll | None]:
+) -> tuple[tuple[NameCheck, ...], dict[SpeechKey, str], Enrolment | None]:
     """The verdicts, the claims that stand, and the people who can be recognised."""
     sums = {speech: np.zeros_like(rows[0]) for speech in claimed}
     for piece, row in zip(said, rows, strict=True):
@@ -78,16 +85,16 @@ def _check(
     }
     labels = [*claimed.values(), *elsewhere.values()]
     everyone = np.vstack([*map(capped, sums.values()), model.evidence[list(elsewhere)]])
-    if not labels or not (found := check(everyone, labels, len(claimed))):
+    if not labels or not (found := verify(everyone, labels, len(claimed))):
         return (), {}, None
-    verdicts, roll = found
+    verdicts, enrolment = found
     checks = tuple(
         NameCheck(*speech, matches, likelier)
         for speech, (matches, likelier) in zip(claimed, verdicts, strict=True)
         if matches is not None
     )
     doubted = {(each.transcript, each.speech) for each in checks if not each.matches}
-    return checks, {key: name for key, name in claimed.items() if key not in doubted}, roll
+    return checks, {key: name for key, name in claimed.items() if key not in doubted}, enrolment
 
 
 def _by_record(said: Sequence[Piece], claimed: dict[SpeechKey, str]) -> list[Hashable]:

@@ -9,10 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from onrecord.data.alignment import Alignment
-from onrecord.speakers.evidence import FULL_SECONDS, capped, channel, evidence
-from onrecord.speakers.pieces import Names, SpeechKey, pieces
-from onrecord.speakers.prints import CEPSTRA, FRAME_RATE, Voiceprints
-from onrecord.speakers.space import Space, learn_space
+from onrecord.speakers.embeddings import (
+    FULL_SECONDS,
+    Names,
+    SpeechKey,
+    capped,
+    channel,
+    embed_pieces,
+    pieces,
+)
+from onrecord.speakers.gmm import Embedder, fit_embedder
+from onrecord.speakers.mfcc import CEPSTRA, FRAME_RATE, Mfcc
 
 SPEECHES = 2500  # in the sample, at most
 PIECES = 24  # of each, spread over its length
@@ -27,7 +34,7 @@ class VoiceModel:
     They are kept apart so that each can be left out when it is itself judged.
     """
 
-    space: Space | None  # None if there was too little speech
+    space: Embedder | None  # None if there was too little speech
     channel: np.ndarray  # the usual mean of a recording's frames
     speeches: tuple[SpeechKey, ...]
     names: tuple[str, ...]
@@ -46,7 +53,7 @@ class _Sample:
     trust: float
 
 
-def learn_voices(examples: Iterable[tuple[Voiceprints, Alignment, Names]]) -> VoiceModel:
+def learn_voices(examples: Iterable[tuple[Mfcc, Alignment, Names]]) -> VoiceModel:
     """Learn from a bounded sample. Recordings are taken one at a time, so pass a generator."""
     ranked = heapq.nsmallest(SPEECHES, _ranked(examples), key=lambda each: each[0])
     samples = [sample for _, sample in ranked]
@@ -61,11 +68,11 @@ def learn_voices(examples: Iterable[tuple[Voiceprints, Alignment, Names]]) -> Vo
     for sample in samples:
         talked[sample.name] += sum(map(len, sample.frames))
     weights = np.array([min(FAIR_SHARE * FRAME_RATE / talked[s.name], 1) for s in samples])
-    space = learn_space([sample.frames for sample in samples], weights)
+    space = fit_embedder([sample.frames for sample in samples], weights)
     named = [(s.speech, s.name, s.frames) for s in samples if s.speech and s.name]
     rows = np.zeros((len(named), space.projection.shape[1] + 2), np.float32)
     for row, (_, _, frames) in zip(rows, named, strict=True):
-        row[:] = capped(evidence(space, frames, np.zeros_like(usual)).sum(axis=0))
+        row[:] = capped(embed_pieces(space, frames, np.zeros_like(usual)).sum(axis=0))
     speeches, names = tuple(each[0] for each in named), tuple(each[1] for each in named)
     return VoiceModel(space, usual, speeches, names, rows)
 
@@ -75,13 +82,13 @@ def _offset(usual: np.ndarray, mean: np.ndarray, trust: float) -> np.ndarray:
 
 
 def _ranked(
-    examples: Iterable[tuple[Voiceprints, Alignment, Names]],
+    examples: Iterable[tuple[Mfcc, Alignment, Names]],
 ) -> Iterator[tuple[tuple[int, int], _Sample]]:
     """Everybody's first speech comes before anybody's second; a checksum breaks ties."""
     taken: Counter[str | None] = Counter()
-    for prints, alignment, names in examples:
+    for mfcc, alignment, names in examples:
         said = pieces(alignment)
-        frames = [prints.between(piece.start, piece.end) for piece in said]
+        frames = [mfcc.between(piece.start, piece.end) for piece in said]
         mean, trust = channel(frames, said, names)
         groups: dict[SpeechKey | int, list[np.ndarray]] = defaultdict(list)
         run = 0

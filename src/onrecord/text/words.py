@@ -1,6 +1,11 @@
-"""Where the words of a text begin and end."""
+"""Where words begin and end, and how they are folded to be compared.
 
-from collections.abc import Collection, Sequence
+Folded text has small letters and digits, with single spaces between words.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
 
 import regex
 
@@ -10,6 +15,10 @@ _GAP = r"[ \xa0\u2009\u202f]"  # may group digits, or stand between a number and
 _SIGN = r"[\p{Sc}%‰°]"
 _NUMBER = rf"(?:\d{{1,3}}(?:{_GAP}\d{{3}})+(?!\d|[.,:/]\d\d\d)|\d+)(?:[.,:/]\d+)*"
 _AMOUNT = rf"(?:\p{{Sc}}{_GAP}?)?{_NUMBER}"
+
+_APOSTROPHES = "'’‘ʼʻ`´׳״·"
+_POINTS = {*range(0x0591, 0x05C8), *range(0x064B, 0x0653), 0x0640, 0x0670}  # Hebrew, Arabic
+_ACRONYM_QUOTE = re.compile('["”“](?<=[\u05b0-ת].)(?=[א-ת])')  # typed for the mark in ח״כ
 
 
 def word_pattern(joined: Sequence[str], signs: Collection[str], spaced: bool) -> regex.Pattern[str]:
@@ -39,3 +48,62 @@ def word_pattern(joined: Sequence[str], signs: Collection[str], spaced: bool) ->
     if signs:
         shapes.append(rf"[{''.join(map(regex.escape, sorted(signs)))}](?::\p{{Ll}}+)?")
     return regex.compile(f"({'|'.join(shapes)})", regex.V1)
+
+
+class Folding(dict[int, str]):
+    """A table for `str.translate` that learns each character when it first meets it."""
+
+    def __init__(self, letters: Mapping[str, str]) -> None:
+        self._letters = str.maketrans(dict(letters))
+
+    def __missing__(self, point: int) -> str:
+        self[point] = folded = _fold(chr(point).translate(self._letters)).translate(self._letters)
+        return folded
+
+    def fold(self, text: str) -> str:
+        if text.isascii():
+            return " ".join(text.translate(self).split())
+        text = unicodedata.normalize("NFC", _ACRONYM_QUOTE.sub("", text))
+        return " ".join(unicodedata.normalize("NFC", text.translate(self)).split())
+
+
+class Tidying(dict[int, str]):
+    """Like Folding, but keeps case and punctuation: one alphabet, one dash, quote and space."""
+
+    def __init__(self, letters: Mapping[str, str]) -> None:
+        capitals = {a.upper(): b.title() for a, b in letters.items() if len(a.upper()) == 1}
+        quotes = dict.fromkeys("’׳", "'") | dict.fromkeys("”“״", '"')
+        self.update({ord(old): new for old, new in (quotes | capitals | dict(letters)).items()})
+
+    def __missing__(self, point: int) -> str:
+        character = chr(point)
+        kind = unicodedata.category(character)
+        plain = _plain(character) if kind in ("Cf", "Mn", "Nd", "Zs") else character
+        self[point] = tidy = "-" if kind == "Pd" else plain
+        return tidy
+
+    def tidy(self, word: str) -> str:
+        return unicodedata.normalize("NFC", word).translate(self)
+
+
+def _fold(character: str) -> str:
+    if character == "İ":
+        return "i"
+    # Ligatures and wide letters are taken apart; the Thai and Lao vowel "am" is one letter.
+    if all(map(str.isalnum, character)) and character not in "ำຳ":
+        character = unicodedata.normalize("NFKC", character)
+    return "".join(map(_plain, character.casefold()))
+
+
+def _plain(character: str) -> str:
+    kind = unicodedata.category(character)
+    if character in _APOSTROPHES:
+        return ""
+    if kind == "Nd":
+        return str(unicodedata.digit(character))
+    if kind == "Cf":
+        return " " if character == "\u200b" else ""
+    if kind[0] not in "LMN":
+        return " "
+    emoji_part = kind == "Me" or "VARIATION" in unicodedata.name(character, "")
+    return "" if emoji_part or ord(character) in _POINTS else character

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import av
 
-from onrecord.audio.source import open_audio
+from onrecord.audio.demux import open_audio
 from onrecord.data.recording import Recording
 from onrecord.data.sound import RATE
 from onrecord.errors import BadInput

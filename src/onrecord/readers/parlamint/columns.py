@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from onrecord.readers.document import Document
 from onrecord.readers.draft import known
 from onrecord.readers.parlamint import layout
-from onrecord.readers.source import Source
 
 Row = dict[str, str]
 
@@ -59,11 +59,11 @@ def published(component: Path) -> dict[str, Row]:
     """The rows of the TSV that lies beside a component, by speech id."""
     if (path := layout.table(component)) is None:
         return {}
-    source = Source(path)
-    lines = [line.split("\t") for line in re.split(r"[\r\n]+", source.text) if line.strip()]
+    document = Document(path)
+    lines = [line.split("\t") for line in re.split(r"[\r\n]+", document.text) if line.strip()]
     header = [OLDER_NAMES.get(name, name) for name in map(_cell, lines[0])] if lines else []
     if "ID" not in header:
-        raise source.error("has no ID column in its first line, parted by tabs")
+        raise document.error("has no ID column in its first line, parted by tabs")
     rows = (dict(zip(header, map(_cell, cells), strict=False)) for cells in lines[1:])
     return {row["ID"]: row for row in rows if "ID" in row}
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from onrecord.errors import BadInput
+from onrecord.readers.document import Document
 from onrecord.readers.markup import Element, parse
-from onrecord.readers.source import Source
 
 INCLUDE = "{http://www.w3.org/2001/XInclude}include"
 ROOT = re.compile(rb"<(?:\w+:)?teiCorpus[\s>]")
@@ -57,7 +57,9 @@ def table(component: Path) -> Path | None:
 
 
 def _corpus(component: Path) -> str | None:
-    found = CORPUS.match(component.name) or CORPUS.search(Source(component).head.decode("latin-1"))
+    found = CORPUS.match(component.name) or CORPUS.search(
+        Document(component).head.decode("latin-1")
+    )
     return found[0] if found else None
 
 
@@ -76,7 +78,7 @@ def _other_roots(folder: Stamp) -> list[Path]:
     roots = []
     for path in sorted(folder[0].glob("*.xml")):
         try:
-            if not CORPUS.match(path.name) and ROOT.search(Source(path).head):
+            if not CORPUS.match(path.name) and ROOT.search(Document(path).head):
                 _includes(stamp(path))
                 roots.append(path)
         except BadInput:
@@ -87,16 +89,16 @@ def _other_roots(folder: Stamp) -> list[Path]:
 @lru_cache(maxsize=16)
 def _includes(root: Stamp) -> tuple[list[Path], dict[Path, None]]:
     """What a root includes in its header, and as components."""
-    source = Source(root[0])
-    corpus = parse(source)
+    document = Document(root[0])
+    corpus = parse(document)
     header = corpus.iterfind(f"{{*}}teiHeader//{INCLUDE}")
     return (
-        [_target(source, include) for include in header],
-        dict.fromkeys(_target(source, include) for include in corpus.iterchildren(INCLUDE)),
+        [_target(document, include) for include in header],
+        dict.fromkeys(_target(document, include) for include in corpus.iterchildren(INCLUDE)),
     )
 
 
-def _target(root: Source, include: Element) -> Path:
+def _target(root: Document, include: Element) -> Path:
     href = include.get("href", "")
     path = root.path.parent / unquote(href)
     if (

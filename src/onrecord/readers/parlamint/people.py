@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
+from onrecord.readers.document import Document
 from onrecord.readers.markup import Element, local, parse, text_of
 from onrecord.readers.parlamint import layout
 from onrecord.readers.parlamint.columns import LABELS, LANGUAGES, Row
-from onrecord.readers.source import Source
 
 ID = "{http://www.w3.org/XML/1998/namespace}id"
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -91,7 +91,7 @@ def register(paths: Iterable[Path]) -> Register:
 
 @lru_cache(maxsize=2)
 def _register(stamps: tuple[layout.Stamp, ...]) -> Register:
-    return Register(parse(Source(path)) for path, *_ in stamps)
+    return Register(parse(Document(path)) for path, *_ in stamps)
 
 
 def language_of(element: Element) -> str:

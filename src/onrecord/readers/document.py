@@ -1,4 +1,4 @@
-"""A document on disk, within the limit on its size."""
+"""What a reader is given: a file within the limit on its size, and a paragraph of one."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 
 @dataclass(frozen=True)
-class Source:
+class Document:
     path: Path
     name: str = ""
     speaker_pattern: str | None = None
@@ -60,3 +60,13 @@ class Source:
                 return file.read(count or MAX_DOCUMENT_BYTES)
         except OSError as error:
             raise self.error(f"cannot be read ({error.strerror})") from error
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    text: str
+    style: str = ""  # Word's name for it; titles of any format have "heading"
+    underlined: bool = False
+    centred: bool = False
+    bookmarks: tuple[str, ...] = ()
+    control: tuple[str, str] = ("", "")  # alias and tag of the Word content control around it

@@ -1,16 +1,28 @@
-"""Which voice each piece has, given what the record claims."""
+"""Diarization: which voice each piece has, given what the record claims.
+
+Unclaimed speech is split where the voice changes, clustered, and resegmented by Viterbi.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from onrecord.speakers.evidence import KINSHIP, SAME, likeness, pool, seconds, unsteadiness, voice
-from onrecord.speakers.pieces import PAUSE, Piece
+from onrecord.speakers.embeddings import (
+    KINSHIP,
+    PAUSE,
+    SAME,
+    Piece,
+    pool,
+    seconds,
+    similarity,
+    unsteadiness,
+    voice,
+)
 
 OPEN = -1  # the claim on a piece that no trusted name covers
-SPLIT = 0.8  # a stretch is halved below this likeness; halves of one voice soon join again
-JOIN = 0.6  # a stretch joins a voice above this likeness
+SPLIT = 0.8  # a stretch is halved below this similarity; halves of one voice soon join again
+JOIN = 0.6  # a stretch joins a voice above this similarity
 FOUNDING_SECONDS = 3  # less speech cannot establish a new voice
 WINDOW = 40  # pieces searched for a change of voice at a time
 
@@ -68,7 +80,7 @@ def _open_stretches(
         if last - first > 1:
             sums = np.cumsum(rows[first:last], axis=0)
             left, right = sums[:-1], sums[-1] - sums[:-1]
-            alike, error = likeness(left, right, paired=True)
+            alike, error = similarity(left, right, paired=True)
             weight = seconds(left) * seconds(right) / (seconds(sums[-1]) + 1e-6)
             gain = weight * np.square(voice(left) - voice(right)).sum(axis=1) / 2
             best = int(np.argmax(gain - costs[first + 1 : last]))
@@ -84,7 +96,7 @@ def _gather(pools: np.ndarray, stretches: list[np.ndarray], *, apart: float) -> 
     It founds a new one if it is less like all than `apart`, and in between it does neither.
     """
     for stretch in sorted(stretches, key=lambda row: -seconds(row)):
-        alike, error = likeness(stretch[None], pools)
+        alike, error = similarity(stretch[None], pools)
         if len(pools) and (alike - error).max() >= JOIN:
             pools[(alike - error).argmax()] += stretch
         elif seconds(stretch) >= FOUNDING_SECONDS and not (alike - error >= apart).any():
@@ -127,7 +139,7 @@ def _estrange(
     starts = np.flatnonzero(opens | (np.diff(path, prepend=-1) != 0))
     voices, runs = path[starts], np.add.reduceat(rows, starts)
     rest = pool(rows, path, known + 1)[voices] - runs
-    alike, error = likeness(runs, rest, paired=True)
+    alike, error = similarity(runs, rest, paired=True)
     beside = np.pad(voices, 1, constant_values=OPEN)
     carries_on = (voices == beside[:-2]) | (voices == beside[2:])
     unlike = alike + np.where(carries_on, error / 2, -error) < SAME

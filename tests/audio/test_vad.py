@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from onrecord.audio.activity import Activity, gate
 from onrecord.audio.decode import original_samples
+from onrecord.audio.vad import Vad, gate
 from onrecord.data.sound import RATE, Sound
 
 
@@ -21,10 +21,10 @@ def talk():
 
 
 def measure(*blocks):
-    activity = Activity()
+    vad = Vad()
     for block in blocks:
-        activity.add(block.astype(np.float32))
-    return Sound(activity.length, *activity.finish())
+        vad.add(block.astype(np.float32))
+    return Sound(vad.length, *vad.finish())
 
 
 def mask(stretches, length):

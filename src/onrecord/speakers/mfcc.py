@@ -1,4 +1,4 @@
-"""What a recording's speech sounds like, moment by moment, whatever the corpus."""
+"""Mel-frequency cepstral coefficients (MFCC): what speech sounds like, every 20 ms."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from onrecord.audio.clips import read_samples
+from onrecord.audio.spectra import mel_bank
 from onrecord.data.sound import RATE, Sound
 
 HOP = 320  # samples between frames
@@ -22,7 +23,7 @@ DEPTH_DB = 35  # and so is a frame this far below the loud ones
 
 
 @dataclass(frozen=True, slots=True)
-class Voiceprints:
+class Mfcc:
     times: np.ndarray  # (frames,) int32: the middle of each frame of speech, in HOPs
     cepstra: np.ndarray  # (frames, CEPSTRA) int8, without the coefficient that is loudness
 
@@ -31,7 +32,7 @@ class Voiceprints:
         return self.cepstra[first:last]
 
 
-def voiceprints(flac: Path, sound: Sound) -> Voiceprints:
+def extract_mfcc(flac: Path, sound: Sound) -> Mfcc:
     times, cepstra = [np.zeros(0, np.int32)], [np.zeros((0, CEPSTRA), np.int8)]
     for first, last in (sound.speech // HOP).tolist():
         if first == last:
@@ -42,7 +43,7 @@ def voiceprints(flac: Path, sound: Sound) -> Voiceprints:
             loud, coefficients = _cepstra(samples)
             times.append(frames[loud].astype(np.int32))
             cepstra.append(coefficients)
-    return Voiceprints(np.concatenate(times), np.concatenate(cepstra))
+    return Mfcc(np.concatenate(times), np.concatenate(cepstra))
 
 
 def _cepstra(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,9 +62,7 @@ def _cepstra(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _transforms() -> tuple[np.ndarray, ...]:
-    centres = np.linspace(np.log1p(60 / KNEE_HZ), np.log1p(7600 / KNEE_HZ), BANDS + 2)
-    bins = np.log1p(np.fft.rfftfreq(WINDOW, 1 / RATE) / KNEE_HZ)
-    bands = np.maximum(0, 1 - np.abs(bins[:, None] - centres[1:-1]) / (centres[1] - centres[0]))
+    bands = mel_bank(WINDOW, BANDS, "kaldi", knee_hz=KNEE_HZ).T.copy()
     orders = np.arange(1, CEPSTRA + 1)
     cosines = np.cos(np.pi * (np.arange(BANDS)[:, None] + 0.5) * orders / BANDS)
     cosines *= 0.5 * orders**0.5  # so that every order makes good use of a byte

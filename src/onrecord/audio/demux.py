@@ -1,4 +1,4 @@
-"""The audio frames of any file that FFmpeg reads."""
+"""Demuxing: the audio frames of any file that FFmpeg reads."""
 
 import math
 from collections.abc import Iterator
@@ -9,8 +9,7 @@ import av
 from av.container import InputContainer
 from av.stream import Discard, Disposition
 
-from onrecord.audio.damage import Damage
-from onrecord.audio.headers import Surplus, is_cut_short, surplus
+from onrecord.audio.damage import Damage, Surplus, is_cut_short, surplus
 from onrecord.errors import BadInput
 
 MAX_HOURS = 100

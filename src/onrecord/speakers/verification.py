@@ -1,19 +1,19 @@
-"""Whether each speech sounds like the other speeches under its name."""
+"""Speaker verification: whether each speech sounds like the other speeches under its name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from onrecord.speakers.evidence import SAME, likeness, pool, seconds
+from onrecord.speakers.embeddings import SAME, pool, seconds, similarity
 
 LEAST_SECONDS = 0.8  # of a speech that is judged
 KNOWN_SECONDS = 3  # of the speeches that it is judged by
 LONE_SECONDS = 120  # with less of a lone speaker, nothing shows how unlike another would be
-CLEAR = 0.65  # likeness, less its error, that is enough to name a voice
+CLEAR = 0.65  # similarity, less its error, that is enough to name a voice
 CERTAIN = 0.8  # and to doubt a name that has no other speech
 MARGIN = 0.15  # by which a recognised voice must lead the next
-OUTDONE = 0.25  # a lead of another voice that overturns even a fair likeness to the named one
+OUTDONE = 0.25  # a lead of another voice that overturns even a fair similarity to the named one
 UNEXPLAINED = 2  # standard errors by which a voice must miss its name if it fits no other
 ROUNDS = 2  # of weeding the pools
 MEANINGFUL = 0.7  # share of other people whom the named one beats, on average; 0.5 is chance
@@ -23,7 +23,7 @@ Verdict = tuple[bool | None, str | None]  # whether the name fits, and a likelie
 
 
 @dataclass(frozen=True, slots=True)
-class Roll:
+class Enrolment:
     """The voices of people, pooled from the speeches that were not doubted."""
 
     names: list[str]
@@ -46,7 +46,7 @@ class _Trial:
         rest = pools[who] - rows * trusted[:, None]
         known = (seconds(rest) >= KNOWN_SECONDS) & (seconds(rows) >= LEAST_SECONDS)
         self.own, self.error = np.full((2, len(rows)), np.nan)  # NaN fails every comparison
-        self.own[known], self.error[known] = likeness(rows[known], rest[known], paired=True)
+        self.own[known], self.error[known] = similarity(rows[known], rest[known], paired=True)
         self.others, errors = _compare(rows, pools)
         self.others[np.arange(len(rows)), who] = -np.inf
         self.rival = (self.others - errors).max(axis=1)
@@ -77,7 +77,9 @@ class _Trial:
         return len(judged) < ENOUGH_TO_TELL or 1 - lost.mean() >= MEANINGFUL
 
 
-def check(rows: np.ndarray, names: Sequence[str], here: int) -> tuple[list[Verdict], Roll] | None:
+def verify(
+    rows: np.ndarray, names: Sequence[str], here: int
+) -> tuple[list[Verdict], Enrolment] | None:
     """Verdicts on the first `here` speeches, which share a recording.
 
     None if the names say nothing about the voices.
@@ -101,12 +103,12 @@ def check(rows: np.ndarray, names: Sequence[str], here: int) -> tuple[list[Verdi
             return False, str(people[trial.likelier[i]]) if trial.likelier[i] >= 0 else None
         return bool(fits[i]) or None, None
 
-    roll = Roll(people.tolist(), pool(rows[~doubted], who[~doubted], len(people)))
-    return [verdict(i) for i in range(here)], roll
+    enrolment = Enrolment(people.tolist(), pool(rows[~doubted], who[~doubted], len(people)))
+    return [verdict(i) for i in range(here)], enrolment
 
 
 def _compare(rows: np.ndarray, pools: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    alike, errors = likeness(rows, pools)
+    alike, errors = similarity(rows, pools)
     alike[:, seconds(pools) < KNOWN_SECONDS] = -np.inf
     return alike, errors
 

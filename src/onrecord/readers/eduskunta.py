@@ -1,16 +1,18 @@
-"""The minutes of a sitting, or of one of its agenda items."""
+"""Eduskunta: the minutes (PTK) as XML or as the webcast's JSON, and the API's speeches."""
 
 import re
+from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from lxml import etree
 
 from onrecord.data.transcript import Transcript
-from onrecord.readers import jsonl
-from onrecord.readers.draft import Draft, finish, known
-from onrecord.readers.eduskunta import turns
+from onrecord.readers import asides, jsonl
+from onrecord.readers.document import Document
+from onrecord.readers.draft import Draft, finish, known, tidy
 from onrecord.readers.markup import Element, local, parse, text_of
-from onrecord.readers.source import Source
 
 ITEMS = ("Asiakohta", "MuuAsiakohta")
 PARAGRAPHS = ("KappaleKooste", "SisennettyKappaleKooste")
@@ -23,11 +25,14 @@ NOTES = {
     "SisennettyKappaleKooste": "clerk",
 }
 
+CHAIR = re.compile(r"(?i)(.*?(?:puhemies|talman(?:nen)?))\s*(.*)")
+SPEECH_TYPES = {"T": "ordinary", "V": "reply", "E": "introduction"}
 
-def read(source: Source) -> Transcript:
-    root = _tree(source) if source.head.startswith((b"{", b"[")) else parse(source)
+
+def read_minutes(document: Document) -> Transcript:
+    root = _tree(document) if document.head.startswith((b"{", b"[")) else parse(document)
     minutes = next(root.iter("{*}Poytakirja", "{*}PoytakirjaAsiakohta"), root)
-    sitting = _Sitting(source.name)
+    sitting = _Sitting(document.name)
     sitting.walk(minutes)
     title = text_of(minutes.find("{*}IdentifiointiOsa//{*}NimekeTeksti"))
     meta = {
@@ -37,7 +42,7 @@ def read(source: Source) -> Transcript:
         "title": title,
         "session": _attribute(minutes, "eduskuntaTunnus"),
     }
-    return Transcript(source.name, finish(sitting.drafts), known(meta))
+    return Transcript(document.name, finish(sitting.drafts), known(meta))
 
 
 class _Sitting:
@@ -82,7 +87,7 @@ class _Sitting:
                     self.count += 1
                     draft.id = f"{self.name}.{self.count}"
                     self.drafts.append(draft)
-                turns.say(draft, text)
+                _say(draft, text)
 
 
 def _contents(parent: Element) -> list[Element]:
@@ -96,7 +101,7 @@ def _contents(parent: Element) -> list[Element]:
 
 
 def _chair(remark: Element) -> Draft:
-    return turns.chair(text_of(remark.find("{*}PuheenjohtajaTeksti")))
+    return _chair_turn(text_of(remark.find("{*}PuheenjohtajaTeksti")))
 
 
 def _member(turn: Element) -> Draft:
@@ -105,13 +110,13 @@ def _member(turn: Element) -> Draft:
         text_of(turn.find(f"{{*}}Toimija//{{*}}{tag}"))
         for tag in ("EtuNimi", "SukuNimi", "LisatietoTeksti", "AsemaTeksti")
     )
-    draft = turns.member(first, last, _attribute(person, "muuTunnus"), party, position)
+    draft = _member_turn(first, last, _attribute(person, "muuTunnus"), party, position)
     parts = turn.findall("{*}PuheenvuoroOsa") or [turn]
     code, start = _attribute(turn, "puheenvuoroLuokitusKoodi"), "puheenvuoroAloitusHetki"
     draft.meta |= {
-        "speech_type": turns.SPEECH_TYPES.get(code, code),
-        "start_time": turns.helsinki(_attribute(parts[0], start) or _attribute(turn, start)),
-        "end_time": turns.helsinki(_attribute(parts[-1], "puheenvuoroLopetusHetki")),
+        "speech_type": SPEECH_TYPES.get(code, code),
+        "start_time": helsinki(_attribute(parts[0], start) or _attribute(turn, start)),
+        "end_time": helsinki(_attribute(parts[-1], "puheenvuoroLopetusHetki")),
         "other_language": max(_attribute(part, "toinenKieliKoodi") for part in (turn, *parts)),
     }
     return draft
@@ -127,14 +132,14 @@ def _date(title: str) -> str | None:
     return f"{found[3]}-{found[2]:0>2}-{found[1]:0>2}" if found else None
 
 
-def _tree(source: Source) -> Element:
+def _tree(document: Document) -> Element:
     """The XML from which the webcast made its JSON."""
     root = etree.Element("root")
     try:
-        for _, value in jsonl.values(source):
+        for _, value in jsonl.values(document):
             _fill(root, value)
     except (ValueError, AttributeError) as error:
-        raise source.error(f"is not shaped like Eduskunta's minutes ({error})") from error
+        raise document.error(f"is not shaped like Eduskunta's minutes ({error})") from error
     return root
 
 
@@ -159,3 +164,95 @@ def _fill(element: Element, content: Any) -> None:
             element[-1].tail = (element[-1].tail or "") + text
         else:
             element.text = (element.text or "") + text
+
+
+def read_speeches(document: Document) -> Transcript:
+    try:
+        records = [record for _, value in jsonl.values(document) for record in _records(value)]
+        drafts = [draft for record in records for draft in _drafts(record)]
+    except (AttributeError, TypeError) as error:
+        raise document.error(f"is not shaped like Eduskunta's speeches ({error})") from error
+    return Transcript(document.name, finish(drafts), {"format": "eduskunta", "language": "fi"})
+
+
+def _records(value: Any) -> Iterator[dict[str, Any]]:
+    """The speeches in a response, a list of responses or a list of results."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _records(item)
+    elif isinstance(value, dict) and "puhuja" in value:
+        yield value
+    elif isinstance(value, dict):
+        yield from _records(value.get("results") or value.get("puheenvuoro"))
+
+
+def _drafts(record: dict[str, Any]) -> Iterator[Draft]:
+    """The speech, and the remark of the chair that follows it."""
+    person = record["puhuja"] or {}
+    item = (record.get("poytakirjanasiankohta") or {}).get("fi") or {}
+    start, code = helsinki(record.get("aloitushetki")), record.get("puheenvuorotyyppikoodi")
+    shared = {
+        "date": start and start[:10],
+        "session": (record.get("tunnus") or {}).get("fi"),
+        "agenda_item": item.get("kohtanumero"),
+        "agenda_title": tidy(item.get("nimeketeksti")),
+    }
+    speech = _member_turn(
+        *map(person.get, ("etunimi", "sukunimi", "henkilonro", "lisatieto", "asema"))
+    )
+    speech.id = str(record.get("id") or "")
+    speech.meta |= shared | {
+        "speech_type": SPEECH_TYPES.get(code or "", code),
+        "start_time": start,
+        "end_time": helsinki(record.get("lopetushetki")),
+    }
+    for paragraph in re.split(r"[\r\n]+", record.get("puheenvuoro") or ""):
+        _say(speech, paragraph)
+    yield speech
+    remark = record.get("puheenjohtajanRepliikki") or {}
+    if remark.get("repliikki"):
+        chair = _chair_turn(remark.get("puheenjohtaja"))
+        chair.id = speech.id and f"{speech.id}.chair"
+        chair.meta |= shared | {"inside": speech.id}
+        _say(chair, remark["repliikki"])
+        yield chair
+
+
+def _member_turn(
+    first: str | None, last: str | None, number: Any, party: str | None, position: str | None
+) -> Draft:
+    number = str(number or "").strip()
+    return Draft(
+        tidy(f"{first or ''} {last or ''}") or None,
+        speaker_id=int(number) if number.isdecimal() else None,
+        party=tidy(party),
+        position=tidy(position),
+        role="Regular",
+    )
+
+
+def _chair_turn(label: str | None) -> Draft:
+    """The chair, from a label such as "Toinen varapuhemies Maija Virtanen"."""
+    label = tidy(label).strip('":')
+    position, name = found.groups() if (found := CHAIR.match(label)) else ("", label)
+    return Draft(name.strip("() ") or None, position=position, role="Chairperson")
+
+
+def _say(draft: Draft, paragraph: str) -> None:
+    asides.say(draft, paragraph, _insert)
+    draft.paragraph()
+
+
+def helsinki(moment: str | None) -> str | None:
+    """The time in Helsinki with its offset. Times without one are local already."""
+    try:
+        time, zone = datetime.fromisoformat(moment or ""), ZoneInfo("Europe/Helsinki")
+    except ValueError:
+        return None
+    return (time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)).isoformat()
+
+
+def _insert(bracket: str) -> str | None:
+    """Inserts are in square brackets, but in round ones until 2016."""
+    heckle = re.match(r".[A-ZÅÄÖ][\w .-]{0,50}: ", bracket)
+    return "interruption" if heckle else asides.editorial(bracket)
