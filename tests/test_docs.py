@@ -1,4 +1,4 @@
-"""Every relative link in the documentation leads to a file, and to a heading in it."""
+"""The documentation's relative links, and the imports in its examples, all resolve."""
 
 import re
 from pathlib import Path
@@ -59,3 +59,11 @@ def test_pages_named_in_code_exist():
     files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("src/**/*.toml"), *ROOT.glob("benchmarks/*.py")]
     named = {name for f in files for name in re.findall(r"docs/[\w/-]+\.md", f.read_text("utf-8"))}
     assert [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_examples_import_what_exists():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    lines = re.findall(r"^from onrecord\S* import .+$", text, re.MULTILINE)
+    assert lines
+    for line in lines:
+        exec(line, {})

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from onrecord.corpus import Corpus
     from onrecord.fetchers import fetch
     from onrecord.jobs import annotate, export, read, report, search, serve
+    from onrecord.listen import ngram
     from onrecord.pipeline.building import build, demo
     from onrecord.pipeline.planning import plan
     from onrecord.pipeline.pruning import prune
@@ -26,6 +27,7 @@ __all__ = [
     "demo",
     "export",
     "fetch",
+    "ngram",
     "plan",
     "prune",
     "read",
@@ -49,6 +51,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "ngram":
+        return import_module(f"{__name__}.listen.ngram")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
