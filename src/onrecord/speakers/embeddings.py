@@ -1,6 +1,7 @@
 """Speech in pieces of a second or so, their speaker embeddings, and the similarity of two pools.
 
-A piece's edges are where a voice could change. Embeddings are pooled by adding.
+A piece's edges are where a voice could change. Its embedding is kept as a row of evidence, so that
+pieces are pooled by adding.
 
 A row of evidence is the voice times its seconds, then the seconds, then the squared length that
 chance alone gives such a sum. Knowing the last lets a short and a long sample of one voice

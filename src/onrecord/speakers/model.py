@@ -29,7 +29,7 @@ LEAST_SECONDS = 30  # from less speech, nothing is learned
 
 @dataclass(frozen=True, slots=True)
 class VoiceModel:
-    """A space that knows no names, and the sampled speeches placed in it one by one.
+    """An embedder that knows no names, and the embedding of each sampled speech.
 
     They are kept apart so that each can be left out when it is itself judged.
     """
