@@ -26,7 +26,7 @@ from onrecord.data.script import SENTENCE, WRITTEN, Script
 from onrecord.data.sound import RATE
 from onrecord.listen import ngram
 from onrecord.listen.emissions import greedy_decode
-from onrecord.store.folder import FRAMES, HEARD, Store
+from onrecord.store.folder import EMISSIONS, HYPOTHESES, Store
 from onrecord.text import load_language
 
 BEAMS = 10, 100
@@ -36,9 +36,11 @@ SITTING_WORDS = 50_000
 def stored_frames(corpus: Corpus) -> dict[str, Emissions]:
     """A recording's frames lie under the same key as the words first heard in it."""
     store = Store(corpus.path)
-    keys = {store.load(HEARD, p.name).words: p.name for p in store.path(FRAMES, "").iterdir()}
+    keys = {
+        store.load(HYPOTHESES, p.name).words: p.name for p in store.path(EMISSIONS, "").iterdir()
+    }
     heard = {name: corpus.alignment(name).heard.words for name in corpus.recordings}
-    return {name: store.load(FRAMES, keys[words]) for name, words in heard.items()}
+    return {name: store.load(EMISSIONS, keys[words]) for name, words in heard.items()}
 
 
 def decoding(name: str, folder: Path) -> Iterator[dict[str, object]]:

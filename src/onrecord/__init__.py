@@ -8,11 +8,19 @@ from onrecord.errors import BadInput, OnrecordError, UsageError
 if TYPE_CHECKING:
     from onrecord.corpus import Corpus
     from onrecord.fetchers import fetch
-    from onrecord.jobs import annotate, export, read, report, search, serve
+    from onrecord.jobs import (
+        annotate,
+        build,
+        demo,
+        export,
+        plan,
+        prune,
+        read,
+        report,
+        search,
+        serve,
+    )
     from onrecord.listen import ngram
-    from onrecord.pipeline.building import build, demo
-    from onrecord.pipeline.planning import plan
-    from onrecord.pipeline.pruning import prune
     from onrecord.settings import Filters, Settings
 
 __all__ = [
@@ -41,11 +49,8 @@ _HOMES = {
     "Corpus": "corpus",
     "Filters": "settings",
     "Settings": "settings",
-    "build": "pipeline.building",
-    "demo": "pipeline.building",
     "fetch": "fetchers",
-    "plan": "pipeline.planning",
-    "prune": "pipeline.pruning",
+    **dict.fromkeys(("build", "demo", "plan", "prune"), "jobs"),
     **dict.fromkeys(("annotate", "export", "read", "report", "search", "serve"), "jobs"),
 }
 

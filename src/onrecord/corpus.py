@@ -11,6 +11,8 @@ from onrecord.store.reader import StoredCorpus
 class Corpus(StoredCorpus):
     """A corpus folder as its last finished build left it."""
 
+    summary = ""  # of the build that returned this object
+
     def export(self, format: str, path: str | os.PathLike[str], **options: Any) -> Any:
         """Write the corpus in another format. The options are those of `onrecord export`."""
         from onrecord.exports.running import export

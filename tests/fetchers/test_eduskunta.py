@@ -67,8 +67,8 @@ def test_dates_give_a_folder_that_build_takes(run, service, tmp_path, names):
     stems = "ptk-2026-005", "ptk-2026-006"
     minutes = [tmp_path / f"{stems[0]}.xml", tmp_path / f"{stems[1]}.json"]
     inputs = survey([tmp_path])
-    assert (inputs.documents, inputs.ignored) == (minutes, [])
-    assert [take.audio.name for take in inputs.takes] == [f"{stem}.m4a" for stem in stems]
+    assert (inputs.transcripts, inputs.ignored) == (minutes, [])
+    assert [source.audio.name for source in inputs.recordings] == [f"{stem}.m4a" for stem in stems]
     assert [s.id for s in read(minutes[1]).speeches] == ["PUH 6/0", "PUH 6/1", "PUH 6/2"]
     assert read_recordings(inputs.recording_tables[0])[stems[1]] == {
         "date": "2026-05-05",
@@ -76,7 +76,7 @@ def test_dates_give_a_folder_that_build_takes(run, service, tmp_path, names):
         "transcript": minutes[1].name,
         "session": "PTK 6/2026 vp",
     }
-    with av.open(str(inputs.takes[0].audio)) as file:
+    with av.open(str(inputs.recordings[0].audio)) as file:
         assert not file.streams.video
         assert sum(frame.samples for frame in file.decode(audio=0)) >= 32_000
 

@@ -10,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 import onrecord
 from onrecord.audio.decode import decode
 from onrecord.data.sound import RATE
+from onrecord.jobs import SAMPLE
 from onrecord.listen.whisper import transcribe
-from onrecord.pipeline.building import SAMPLE
 
 pytestmark = pytest.mark.model
 

@@ -13,7 +13,7 @@ import soundfile
 
 import onrecord
 from onrecord import match
-from onrecord.pipeline import room
+from onrecord.pipeline import decoding
 from onrecord.store.folder import Store
 from onrecord.system import files
 
@@ -146,7 +146,7 @@ def test_running_out_of_room_while_decoding_stops_the_build(tmp_path):
 
 
 def test_a_build_that_cannot_fit_says_so_before_decoding(tmp_path, monkeypatch):
-    monkeypatch.setattr(room, "free", lambda _: 100_000)
+    monkeypatch.setattr(decoding, "free", lambda _: 100_000)
     with pytest.raises(onrecord.OnrecordError, match=r"need about .* 0\.1 MB is free"):
         fakes.corpus(tmp_path, 1)
     assert not (tmp_path / "corpus" / "audio").exists()

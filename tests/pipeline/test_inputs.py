@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import onrecord
-from onrecord.pipeline.inputs import Take, survey
-from onrecord.pipeline.names import give_names
+from onrecord.pipeline.inputs import Source, survey
+from onrecord.pipeline.sources import give_names
 from onrecord.store.ledger import File
 
 
@@ -77,27 +77,27 @@ def test_whispers_own_text_is_no_record_and_its_broken_json_is_no_stray(tmp_path
     (tmp_path / "cut.json").write_text('{"text": "Hel')
     (tmp_path / "info.json").write_text('{"views": 3}')
     found = survey([tmp_path])
-    assert [take.path.name for take in found.takes] == ["a.json", "b.json", "cut.json"]
-    assert found.documents == [tmp_path / "b.txt"]
+    assert [source.path.name for source in found.recordings] == ["a.json", "b.json", "cut.json"]
+    assert found.transcripts == [tmp_path / "b.txt"]
 
 
 def test_recognised_words_find_their_audio(tmp_path):
     for name in "a/x.wav b/x.wav b/x.ctm sound/y.mp3 asr/y.ctm z.mp4 z.mp4.ctm w.ctm".split():  # noqa: SIM905
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert survey([tmp_path, tmp_path / "b", tmp_path / "w.ctm"]).takes == [
-        Take(tmp_path / "a/x.wav"),
-        Take(tmp_path / "b/x.wav", tmp_path / "b/x.ctm"),
-        Take(tmp_path / "sound/y.mp3", tmp_path / "asr/y.ctm"),
-        Take(None, tmp_path / "w.ctm"),
-        Take(tmp_path / "z.mp4", tmp_path / "z.mp4.ctm"),
+    assert survey([tmp_path, tmp_path / "b", tmp_path / "w.ctm"]).recordings == [
+        Source(tmp_path / "a/x.wav"),
+        Source(tmp_path / "b/x.wav", tmp_path / "b/x.ctm"),
+        Source(tmp_path / "sound/y.mp3", tmp_path / "asr/y.ctm"),
+        Source(None, tmp_path / "w.ctm"),
+        Source(tmp_path / "z.mp4", tmp_path / "z.mp4.ctm"),
     ]
 
 
 def test_audio_is_known_by_its_content_too(tmp_path):
     fakes.sitting(tmp_path, "x", [("A", "Hello there.")])
     (tmp_path / "x.wav").rename(tmp_path / "x.dump")
-    assert survey([tmp_path]).takes == [Take(tmp_path / "x.dump", tmp_path / "x.ctm")]
+    assert survey([tmp_path]).recordings == [Source(tmp_path / "x.dump", tmp_path / "x.ctm")]
 
 
 def test_names_in_no_encoding_are_built(built):
@@ -129,7 +129,7 @@ def test_a_plan_writes_nothing_and_counts_only_what_is_new(built, tmp_path):
     given, output = built
     fakes.sitting(given, "new", fakes.speeches(5))
     plan = onrecord.plan(given, output, language="en")
-    assert [(take.path.name, round(n, -1)) for take, n in plan.new.items()] == [("new.wav", 80)]
+    assert [(source.path.name, round(n, -1)) for source, n in plan.new.items()] == [("new.wav", 80)]
     shutil.rmtree(output)
     assert "4 recordings and 4 transcripts" in str(onrecord.plan(given, output, language="en"))
     assert not output.exists()

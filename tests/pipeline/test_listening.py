@@ -84,7 +84,7 @@ def test_an_ngram_model_decodes_again_without_listening(add, tmp_path, done):
     assert len(list(build(tmp_path, ngram=True).segments())) == 6
     (arpa,) = (tmp_path / "corpus").rglob("*.arpa")
     build(tmp_path, ngram=arpa, beam=5)
-    assert (done["listen"], done["train_ngram"], done["rehear"]) == (1, 1, 2)
+    assert (done["listen"], done["train_ngram"], done["beam_search"]) == (1, 1, 2)
 
 
 def test_letters_that_cannot_be_heard_are_named(add, tmp_path, capsys):

@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 from onrecord.data.recognition import Emissions
-from onrecord.pipeline.building import SAMPLE
-from onrecord.store.folder import FRAMES
+from onrecord.jobs import SAMPLE
+from onrecord.store.folder import EMISSIONS
 from onrecord.system import files
 
 
@@ -36,5 +36,5 @@ def test_a_model_in_a_folder_needs_no_network(tmp_path, monkeypatch):
         text=True,
     )
     assert ended.stderr.endswith("no transcript fits this recording\n")
-    (frames,) = (tmp_path / "corpus" / FRAMES.folder).iterdir()
+    (frames,) = (tmp_path / "corpus" / EMISSIONS.folder).iterdir()
     assert len(files.load(frames, Emissions).labels) > 1000

@@ -5,6 +5,7 @@ import fakes
 import pytest
 
 import onrecord
+from onrecord.store.folder import Store
 from onrecord.store.ledger import Ledger
 
 
@@ -42,7 +43,7 @@ def test_a_second_build_does_nothing(built, done):
 def test_an_edited_record_redoes_only_its_recording(built, done):
     edit(built[0] / "sitting-2-record.jsonl")
     corpus = fakes.build(*built)
-    assert (done["read"], done["match"], done["examine"], done["judge"]) == (1, 1, 1, 1)
+    assert (done["read"], done["match"], done["align"], done["judge"]) == (1, 1, 1, 1)
     assert not done["recognised"] and not done["calibrate"]
     assert clips(corpus, "sitting-2")[0].speaker == "Somebody Else"
 
@@ -55,7 +56,7 @@ def test_one_more_sitting_changes_no_earlier_clip(built, done):
     assert list(corpus.recordings) == ["a-sitting-1", "sitting-1", "sitting-2", "sitting-3"]
     assert [clip for clip in clips(corpus) if clip.recording != "a-sitting-1"] == earlier
     assert corpus.stamp("sitting-1") == stamp
-    assert (done["match"], done["examine"], done["calibrate"]) == (1, 1, 0)
+    assert (done["match"], done["align"], done["calibrate"]) == (1, 1, 0)
 
 
 def test_a_new_threshold_only_cuts_again(built, done):
@@ -91,7 +92,7 @@ def test_the_same_inputs_give_the_same_clips_in_any_order_and_with_workers(templ
 
 
 def learned(output):
-    return [each.key for each in Ledger.open(output).learned.values()]
+    return [each.key for each in Ledger.open(Store(output)).learned.values()]
 
 
 def test_scores_are_learned_again_on_request(built):

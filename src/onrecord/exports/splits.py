@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from onrecord.data.facts import fact
 from onrecord.data.segment import Segment
 from onrecord.exports.job import Job
-from onrecord.pipeline.voices import PEOPLE
 from onrecord.speakers.names import fold, people, read_corrections
 from onrecord.system.escaping import digest
 
@@ -39,7 +38,7 @@ class Splitter:
 
 def people_of(corpus: "StoredCorpus", spellings: Iterable[str]) -> dict[str, str | None]:
     """Each spelling's person, with the user's corrections."""
-    return people(spellings, corpus.language, read_corrections(corpus.path / PEOPLE))
+    return people(spellings, corpus.language, read_corrections(corpus.store.people))
 
 
 def sitting(segment: Segment) -> str | None:

@@ -1,1 +1,1 @@
-"""Runs the stages over a corpus folder. Start reading at `stages`."""
+"""Runs the stages over a corpus folder. Start reading at `building`."""

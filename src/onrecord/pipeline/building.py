@@ -1,130 +1,147 @@
-"""`build`: check the call, run the stages, and publish the corpus."""
+"""The whole way from recordings and records to a corpus.
 
-from collections.abc import Iterable
+    read ──► spell out ──► index ─┐
+                                  ├─► match ─► align ─► (second look) ─► calibrate, judge ─► voices
+    decode ─► (teach) ─► listen ──┘
+
+Each stage is a module, which describes its steps and has done those that no earlier build did.
+"""
+
 from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
-from onrecord.corpus import Corpus
-from onrecord.errors import OnrecordError, UsageError
+from onrecord.data.passage import Pairing
+from onrecord.data.recording import Recording
+from onrecord.errors import OnrecordError
 from onrecord.listen import choose
-from onrecord.pipeline import stages, tasks
-from onrecord.pipeline.archive import Archive, gather
-from onrecord.pipeline.inputs import Inputs, StrPath, survey
-from onrecord.pipeline.progress import Progress
-from onrecord.pipeline.pruning import note_used
+from onrecord.pipeline import listening, matching, scoring, sources, voices
+from onrecord.pipeline.inputs import Inputs, Source, check_call
 from onrecord.pipeline.runner import NO_ROOM, Runner
-from onrecord.pipeline.state import Build
-from onrecord.pipeline.steps import Keyed
-from onrecord.pipeline.summary import Summary
-from onrecord.readers import headings
-from onrecord.settings import Settings, resolve
-from onrecord.store.catalogue import FORMAT, Catalogue
+from onrecord.pipeline.state import Build, Heard
+from onrecord.pipeline.steps import Done
+from onrecord.pipeline.summary import summarise
+from onrecord.readers.sheet import read_speakers
+from onrecord.settings import Settings
+from onrecord.store.catalogue import FORMAT, Catalogue, RecordingEntry, TranscriptEntry
 from onrecord.store.folder import Store
 from onrecord.store.ledger import Ledger
+from onrecord.store.pruning import note_used
+from onrecord.system import files
+from onrecord.system.progress import Progress
 from onrecord.system.workers import start_workers
 from onrecord.text import load_language
 
-SAMPLE = Path(__file__).parents[1] / "sample"
 RECORDED_VERSIONS = ("onrecord", "av", "numpy", "openvino", "torch", "transformers")
 
+Entries = tuple[dict[str, RecordingEntry], dict[str, TranscriptEntry]]
 
-def build(
-    inputs: StrPath | Iterable[StrPath],
-    output: StrPath,
-    *,
+
+def run_stages(build: Build, recordings: dict[str, Source], records: dict[str, Path]) -> Entries:
+    """Whatever fails at one stage is noted in `build`, and is absent from the later ones."""
+    if not (transcripts := matching.read_transcripts(build, records)):
+        return {}, {}
+    entries: dict[str, RecordingEntry] = {}
+    all_matches: dict[str, Done[matching.Matched]] = {}
+    script_keys: dict[str, str] = {}  # each transcript's, in the language that it was heard in
+    for code in sorted({source.language for source in recordings.values()}):
+        group = {name: source for name, source in recordings.items() if source.language == code}
+        language = build.load_language(code)
+
+        scripts = matching.spell_out_transcripts(build, transcripts, language)
+        heard = listening.recognise(build, group, scripts, language)
+        matches = matching.match_recordings(build, group, heard, transcripts, scripts)
+        alignments = scoring.align_and_score(build, heard, matches, scripts, language)
+
+        script_keys = {name: script.key for name, script in scripts.items()} | script_keys
+        for name, alignment in alignments.items():
+            pairings = matches[name].facts.pairings
+            entries[name] = _entry(name, group[name], heard[name], pairings, alignment.key)
+            script_keys |= {pair.transcript: scripts[pair.transcript].key for pair in pairings}
+        all_matches |= matches
+
+    entries = matching.mark_repeats(build, dict(sorted(entries.items())), all_matches)
+    if build.settings.speakers:
+        entries = voices.attribute(build, entries, transcripts)
+    return entries, {
+        name: TranscriptEntry(files.printable(records[name]), done.key, script_keys[name])
+        for name, done in transcripts.items()
+        if name in script_keys
+    }
+
+
+def build_corpus(
+    inputs: Inputs,
+    output: Path,
     language: str,
-    recipe: StrPath | Settings | None = None,
-    recordings_table: StrPath | None = None,
-    speakers_table: StrPath | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    relearn: bool = False,
-    quiet: bool = False,
-    **options: Any,
-) -> Corpus:
-    """Make the corpus of these files and folders at `output`, redoing nothing that is there.
-
-    Any setting of a recipe can be given as an option, such as `model` or `min_score`. Files that
-    fail are listed in the corpus's `failures`; only a build that yields nothing raises.
-    """
-    settings = resolve(recipe, options)
-    store = Store(Path(output).absolute())
-    found = survey(inputs, recordings_table, speakers_table)
-    code = check_call(found, store, language, settings)
-    if settings.listen.model and any(not take.words for take in found.takes):
+    settings: Settings,
+    *,
+    workers: int | None,
+    scheduler: str | None,
+    relearn: bool,
+    quiet: bool,
+) -> str:
+    """Check the call, run the stages and publish the corpus. Returns the summary."""
+    store = Store(output.absolute())
+    code = check_call(inputs, store, language, settings)
+    if settings.listen.model and any(not source.words for source in inputs.recordings):
         choose(settings.listen, load_language(code))  # an unknown model is refused at once
-    progress = Progress(quiet=quiet)
     try:
         with start_workers(workers, scheduler) as pool, store.writing():
-            progress.say(f"Found {found}.")
-            runner = Runner(store, pool, progress)
-            state = Build(runner, Ledger.open(store.root), settings, code, relearn)
+            runner = Runner(store, pool, Progress(quiet=quiet))
+            build = Build(runner, Ledger.open(store), settings, code, relearn)
+            build.say(f"Found {inputs}.")
             before = store.catalogue()
-            corpus = _publish(state, gather(state, found), before)
-            steps = {n: tasks.tally(Keyed(corpus, corpus.stamp(n)), n) for n in corpus.recordings}
-            kept = {name: done.facts for name, done in runner.all(steps, _give_up).items()}
+            entries = run_stages(build, *sources.register(build, inputs))
+            _publish(build, entries, inputs, before)
+            summary = summarise(build, before, inputs.ignored, str(output))
             note_used(store, runner.used)
+            return summary
     except OSError as error:
         advice = "make room and run it again: no finished work is lost"
         cause = f"{error.strerror}; {advice}" if error.errno in NO_ROOM else error
         raise OnrecordError(f"{store.root} cannot be written: {cause}") from error
-    dropped = [name for name in before.recordings if name not in state.sources["recording"]]
-    dropped += [name for name in before.transcripts if name not in state.sources["transcript"]]
-    corpus.summary = str(Summary(corpus, str(output), kept, found.ignored, dropped))
-    return corpus
 
 
-def demo(output: StrPath = "demo-corpus", **options: Any) -> Corpus:
-    """Build the short sitting that comes with the package. Its words and voices are synthetic."""
-    return build([SAMPLE / "sitting.opus", SAMPLE / "record.txt"], output, language="en", **options)
+def _entry(
+    name: str, source: Source, heard: Heard, pairings: tuple[Pairing, ...], alignment: str
+) -> RecordingEntry:
+    path, extent = files.printable(source.path), heard.extent
+    recording = Recording(name, path, extent.length, source.meta, pairings, damage=extent.damage)
+    sound = heard.sound.key if heard.sound else None
+    return RecordingEntry(recording, source.language, alignment, sound)
 
 
-def check_call(found: Inputs, store: Store, language: str, settings: Settings) -> str:
-    """Returns the language's code. Whatever is wrong is said before anything is written."""
-    file = settings.language_file
-    code = load_language(language, Path(file) if file else None).code
-    if settings.speaker_pattern:
-        headings.compiled(settings.speaker_pattern)
-    store.check_ours()
-    for kind, present in ("recording", found.takes), ("transcript", found.documents):
-        if not present:
-            causes = "".join(f"\n{problem}" for problem in found.problems)
-            raise UsageError(f"there is no {kind} among the inputs{causes}")
-    return code
-
-
-def _publish(state: Build, archive: Archive, before: Catalogue) -> Corpus:
-    recordings, transcripts = stages.run(state, archive)
-    failures = tuple(state.failures[path] for path in sorted(state.failures))
+def _publish(build: Build, entries: Entries, inputs: Inputs, before: Catalogue) -> None:
+    recordings, transcripts = entries
+    speakers = sources.read_tables(build, inputs.speaker_tables, read_speakers)
+    failures = tuple(build.failures[path] for path in sorted(build.failures))
     for name, entry in before.recordings.items():
         # One that failed this time stays as it was, if its transcripts have not changed under it.
         paired = [pair.transcript for pair in entry.recording.pairings]
-        failed = name in state.sources["recording"] and name not in recordings
+        failed = name in build.paths["recording"] and name not in recordings
         if failed and all(transcripts.get(each) == before.transcripts[each] for each in paired):
             recordings[name] = entry
-            state.runner.used |= {entry.alignment, entry.sound or "", entry.voices or ""}
+            build.runner.used |= {entry.alignment, entry.sound or "", entry.voices or ""}
     if not recordings or not transcripts:
         raise OnrecordError("\n".join(["nothing could be built", *map(str, failures)]))
-    store = state.runner.store
-    names = {"recordings": archive.recording_names, "transcripts": archive.transcript_names}
-    replace(state.ledger, **names).save(store.root)  # type: ignore[arg-type]
-    store.publish(
+    names = build.registers
+    ledger = replace(build.ledger, recordings=names["recording"], transcripts=names["transcript"])
+    ledger.save(build.store)
+    build.store.publish(
         Catalogue(
             FORMAT,
-            state.language,
-            ", ".join(dict.fromkeys(state.listeners)),
-            state.settings,
+            build.language,
+            ", ".join(dict.fromkeys(build.listeners)),
+            build.settings,
             _versions(),
             dict(sorted(recordings.items())),
             transcripts,
-            archive.speakers,
+            speakers,
             failures,
         )
     )
-    return Corpus(store.root)
 
 
 def _versions() -> dict[str, str]:
@@ -133,7 +150,3 @@ def _versions() -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
     return versions
-
-
-def _give_up(recording: str, cause: str) -> None:
-    raise OnrecordError(f"the corpus is built, but {recording} cannot be cut into clips: {cause}")

@@ -6,19 +6,20 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from onrecord import readers
 from onrecord.errors import BadInput, UsageError
-from onrecord.exports.formats import FORMATS
-from onrecord.exports.target import RECEIPT
 from onrecord.listen.recognised import is_recognised
+from onrecord.readers import headings
 from onrecord.readers.sheet import find_tables
-from onrecord.store.folder import CATALOGUE, LOCK
-from onrecord.store.ledger import LEDGER
+from onrecord.settings import Settings
+from onrecord.store.folder import Store, holds_corpus
+from onrecord.system.outputs import is_own_file, is_own_folder
 from onrecord.system.wording import count
+from onrecord.text import load_language
 
 StrPath = str | os.PathLike[str]
 
@@ -30,15 +31,22 @@ UNFINISHED = {".part", ".partial", ".crdownload", ".download", ".tmp", ".ytdl", 
 PLAYLISTS = {".m3u", ".m3u8", ".pls"}
 ABOUT_THE_FOLDER = re.compile(r"(\d*[-_]?readme|licen[cs]e|copying|changelog)\b", re.IGNORECASE)
 HIDDEN = (".", "~$", "__MACOSX")
-LONGEST_LINE = 1 << 20
+DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
 
 
 @dataclass(frozen=True, slots=True)
-class Take:
-    """A recording as it was given: its audio, its recognised words, or both."""
+class Source:
+    """A recording's inputs: its audio, its recognised words or both, and its row of the table."""
 
     audio: Path | None = None
     words: Path | None = None
+    language: str = ""
+    meta: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def date(self) -> str:
+        found = DATE.search(f"{self.meta.get('date', '')} {self.path.name}")
+        return "-".join(found.groups()) if found else ""
 
     @property
     def path(self) -> Path:
@@ -49,16 +57,16 @@ class Take:
 
 @dataclass
 class Inputs:
-    takes: list[Take] = field(default_factory=list)
-    documents: list[Path] = field(default_factory=list)
+    recordings: list[Source] = field(default_factory=list)
+    transcripts: list[Path] = field(default_factory=list)
     recording_tables: list[Path] = field(default_factory=list)
     speaker_tables: list[Path] = field(default_factory=list)
     ignored: list[Path] = field(default_factory=list)
     problems: list[BadInput] = field(default_factory=list)
 
     def __str__(self) -> str:
-        takes, documents = len(self.takes), len(self.documents)
-        return f"{count(takes, 'recording')} and {count(documents, 'transcript')}"
+        recordings, transcripts = len(self.recordings), len(self.transcripts)
+        return f"{count(recordings, 'recording')} and {count(transcripts, 'transcript')}"
 
 
 def survey(
@@ -80,11 +88,25 @@ def survey(
     for path in paths:
         if path not in tables:
             roles[_role(path, path in named)].append(path)
-    inputs.takes = _takes(roles["audio"], roles["words"])
+    inputs.recordings = _sources(roles["audio"], roles["words"])
     echoes = _echoes(roles["words"], set(roles["document"]) - named)
-    inputs.documents = readers.documents([p for p in roles["document"] if p not in echoes])
+    inputs.transcripts = readers.documents([p for p in roles["document"] if p not in echoes])
     inputs.ignored = sorted([*roles["other"], *echoes])
     return inputs
+
+
+def check_call(inputs: Inputs, store: Store, language: str, settings: Settings) -> str:
+    """Returns the language's code. Whatever is wrong is said before anything is written."""
+    file = settings.language_file
+    code = load_language(language, Path(file) if file else None).code
+    if settings.speaker_pattern:
+        headings.compiled(settings.speaker_pattern)
+    store.check_ours()
+    for kind, present in ("recording", inputs.recordings), ("transcript", inputs.transcripts):
+        if not present:
+            causes = "".join(f"\n{problem}" for problem in inputs.problems)
+            raise UsageError(f"there is no {kind} among the inputs{causes}")
+    return code
 
 
 def _present(given: StrPath) -> Path:
@@ -101,25 +123,12 @@ def _walk(root: Path, inputs: Inputs) -> Iterator[Path]:
     visited = set()
     for folder, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
         real = os.path.realpath(folder)
-        if real in visited or _is_ours(set(names)):
+        if real in visited or is_own_folder(names) or holds_corpus(names):
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(HIDDEN))
         yield from (Path(folder, name) for name in names if not name.startswith(HIDDEN))
-
-
-def _is_ours(names: set[str]) -> bool:
-    return RECEIPT in names or LOCK in names or names >= {CATALOGUE, LEDGER}
-
-
-def _is_export(path: Path) -> bool:
-    """An export left among the inputs would come back as a rival of its own transcripts."""
-    if path.suffix != ".jsonl":
-        return path.with_name(f".{path.name}{RECEIPT}").exists()
-    with suppress(OSError), path.open("rb") as file:
-        return bool(re.match(FORMATS["jsonl"].opening or b"", file.readline(LONGEST_LINE)))
-    return False
 
 
 def _distinct(paths: list[Path], inputs: Inputs) -> list[Path]:
@@ -136,8 +145,8 @@ def _role(path: Path, named: bool) -> str:
         return "audio"
     if not named and (suffix in UNFINISHED | PLAYLISTS or ABOUT_THE_FOLDER.match(path.name)):
         return "other"
-    if not named and _is_export(path):
-        return "other"
+    if not named and is_own_file(path):
+        return "other"  # an export would come back as a rival of its own transcripts
     if is_recognised(path):
         return "words"
     if readers.is_document(path):
@@ -178,7 +187,7 @@ def _has_audio(path: Path) -> bool:
         return False
 
 
-def _takes(audio: list[Path], words: list[Path]) -> list[Take]:
+def _sources(audio: list[Path], words: list[Path]) -> list[Source]:
     """Recognised words go with the audio of their stem: beside them, else the only one anywhere."""
     alike: dict[str, list[Path]] = defaultdict(list)
     for path in audio:
@@ -193,6 +202,6 @@ def _takes(audio: list[Path], words: list[Path]) -> list[Take]:
             if path not in taken and free and (beside or len(free) == 1):
                 partners[free[0]] = path
     taken = set(partners.values())
-    takes = [Take(path, partners.get(path)) for path in audio]
-    takes += [Take(words=path) for path in words if path not in taken]
-    return sorted(takes, key=lambda take: str(take.path))
+    sources = [Source(path, partners.get(path)) for path in audio]
+    sources += [Source(words=path) for path in words if path not in taken]
+    return sorted(sources, key=lambda source: str(source.path))

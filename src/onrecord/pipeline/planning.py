@@ -1,20 +1,18 @@
 """What a build would do, found without writing or downloading anything."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from onrecord.listen.listener import CTC_MODELS
-from onrecord.pipeline import room
-from onrecord.pipeline.building import check_call
-from onrecord.pipeline.inputs import Inputs, StrPath, Take, survey
-from onrecord.settings import Settings, resolve
+from onrecord.pipeline import decoding
+from onrecord.pipeline.inputs import Inputs, Source, check_call
+from onrecord.settings import Settings
 from onrecord.store.folder import Store
 from onrecord.store.ledger import Ledger
 from onrecord.system import files
 from onrecord.system.machine import cores
+from onrecord.system.threads import thread_map
 from onrecord.system.wording import count, spell, spell_bytes
 
 # Rough seconds of audio a second for each core, with the default models.
@@ -26,7 +24,7 @@ RECOGNISED_BYTES_A_SECOND = {".ctm": 80, ".json": 400}  # how long a recording w
 @dataclass(frozen=True, slots=True)
 class Plan:
     inputs: Inputs
-    new: dict[Take, float]  # the seconds of each recording that the corpus does not have yet
+    new: dict[Source, float]  # the seconds of each recording that the corpus does not have yet
     seconds: float  # of work on this machine's processor, roughly
     disk: float  # bytes
     free: int
@@ -36,11 +34,11 @@ class Plan:
 
     def _lines(self) -> Iterator[str]:
         found = self.inputs
-        for take in found.takes:
-            state = spell(self.new[take]) if take in self.new else "already built"
-            words = f" with {take.words.name}" if take.audio and take.words else ""
-            yield f"recording   {take.path}{words} ({state})"
-        yield from (f"transcript  {path}" for path in found.documents)
+        for source in found.recordings:
+            state = spell(self.new[source]) if source in self.new else "already built"
+            words = f" with {source.words.name}" if source.audio and source.words else ""
+            yield f"recording   {source.path}{words} ({state})"
+        yield from (f"transcript  {path}" for path in found.transcripts)
         yield from (f"table       {path}" for path in found.recording_tables + found.speaker_tables)
         yield from (f"ignored     {path}" for path in found.ignored)
         yield from (f"unreadable  {problem}" for problem in found.problems)
@@ -51,41 +49,29 @@ class Plan:
         yield f"Disk: about {disk}; {only}{free} is free."
 
 
-def plan(
-    inputs: StrPath | Iterable[StrPath],
-    output: StrPath,
-    *,
-    language: str,
-    recipe: StrPath | Settings | None = None,
-    recordings_table: StrPath | None = None,
-    speakers_table: StrPath | None = None,
-    **options: Any,
-) -> Plan:
-    """List what `build` would find, and estimate its time and disk."""
-    settings, store = resolve(recipe, options), Store(Path(output).absolute())
-    found = survey(inputs, recordings_table, speakers_table)
+def plan_build(found: Inputs, output: Path, language: str, settings: Settings) -> Plan:
+    store = Store(output.absolute())
     code = check_call(found, store, language, settings)
-    ledger = Ledger.open(store.root)
+    ledger = Ledger.open(store)
     built = set(ledger.recordings.values())
-    takes = [
-        take
-        for take in found.takes
-        if not (file := ledger.recall(take.path)) or (str(file.path), file.digest) not in built
+    sources = [
+        source
+        for source in found.recordings
+        if not (file := ledger.recall(source.path)) or (str(file.path), file.digest) not in built
     ]
-    with ThreadPoolExecutor(cores()) as threads:
-        new = dict(zip(takes, threads.map(_seconds, takes), strict=True))
+    new = dict(zip(sources, thread_map(_seconds, sources, cores()), strict=True))
     model = settings.listen.model or CTC_MODELS.get(code, "taught")
     kind = "whisper" if "whisper" in model.lower() else "taught" if model == "taught" else "ctc"
-    work = sum(n / (PACE["recognised" if t.words else kind]) for t, n in new.items() if t.audio)
-    work += sum(n / PACE["recognised"] / 15 for take, n in new.items() if not take.audio)
-    if kind == "taught" and not built and any(not take.words for take in takes):
+    work = sum(n / (PACE["recognised" if s.words else kind]) for s, n in new.items() if s.audio)
+    work += sum(n / PACE["recognised"] / 15 for source, n in new.items() if not source.audio)
+    if kind == "taught" and not built and any(not source.words for source in sources):
         work += TEACHING_SECONDS
-    disk = sum(n * (room.BYTES_A_SECOND if take.audio else 600) for take, n in new.items())
-    return Plan(found, new, work / cores(), disk, room.free(store.root))
+    disk = sum(n * (decoding.BYTES_A_SECOND if source.audio else 600) for source, n in new.items())
+    return Plan(found, new, work / cores(), disk, decoding.free(store.root))
 
 
-def _seconds(take: Take) -> float:
-    if take.audio:
-        return room.likely_seconds(take.audio)
-    size = take.path.stat().st_size if take.path.exists() else 0
-    return size / RECOGNISED_BYTES_A_SECOND[take.path.suffix.lower()]
+def _seconds(source: Source) -> float:
+    if source.audio:
+        return decoding.likely_seconds(source.audio)
+    size = source.path.stat().st_size if source.path.exists() else 0
+    return size / RECOGNISED_BYTES_A_SECOND[source.path.suffix.lower()]

@@ -11,9 +11,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from onrecord.errors import BadInput, OnrecordError
-from onrecord.pipeline.progress import Progress
 from onrecord.pipeline.steps import BEAT, Done, Step, perform
 from onrecord.store.folder import Store
+from onrecord.system.progress import Progress
 from onrecord.system.workers import Crashed, Workers
 
 K = TypeVar("K")
@@ -26,10 +26,12 @@ class Runner:
     def __init__(self, store: Store, workers: Workers, progress: Progress) -> None:
         self.store, self.workers, self.progress = store, workers, progress
         self.used: set[str] = set()  # the keys of all that this build rests on
-        self.performed = 0
+        self._followed: set[str] = set()
         self._errors: dict[str, Exception] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._running: dict[str, Step] = {}
+        self._reached: dict[str, float] = {}  # of each step that a bar counts
+        self._reaching = threading.Lock()
 
     def is_done(self, step: Step, *, caches: bool = False) -> bool:
         return self.store.receipt(step.key, caches=caches) is not None
@@ -54,20 +56,27 @@ class Runner:
         return {name: Done(step, facts[name]) for name, step in steps.items() if name in facts}
 
     def _use(self, step: Step) -> None:
-        if step.key not in self.used:
+        if step.key not in self._followed:
+            self._followed.add(step.key)
             self.used.add(step.key)
             for need in step.needs:
-                self._use(need)
+                self.used.add(need.key)
+                if need.step:
+                    self._use(need.step)
 
     def _run(self, steps: dict[K, Step[R]], fail: Callable[[K, str], None]) -> dict[K, R]:
         expected: dict[str, Step] = {}
         for step in steps.values():
             self._expect(step, expected)
+        totals: defaultdict[str, float] = defaultdict(float)
+        for step in expected.values():
+            totals[step.task.title] += step.size
+        self._reached = dict.fromkeys(expected, 0)
         facts, causes = {}, {}
         finished: SimpleQueue[Future[R]] = SimpleQueue()
         threads = ThreadPoolExecutor(self.workers.width)
         try:
-            with self.progress.showing(expected.values()):
+            with self.progress.showing(totals, timed=True):
                 # The largest first, so that no worker ends alone with one of them.
                 order = sorted(steps, key=lambda name: -steps[name].size)
                 names = {threads.submit(self._ensure, steps[name]): name for name in order}
@@ -87,10 +96,11 @@ class Runner:
                 fail(name, causes[name])
         return facts
 
-    def _expect(self, step: Step, expected: dict[str, Step]) -> None:
-        if step.key not in expected and not self.is_done(step, caches=True):
+    def _expect(self, step: Step, expected: dict[str, Step], caches: bool = True) -> None:
+        if step.key not in expected and not self.is_done(step, caches=caches):
             for need in step.needs:
-                self._expect(need, expected)
+                if need.step:
+                    self._expect(need.step, expected, need.shelf.is_cache)
             expected[step.key] = step
 
     def _next(self, finished: SimpleQueue[Future[R]]) -> Future[R]:
@@ -99,30 +109,37 @@ class Runner:
                 return finished.get(timeout=BEAT)
             for key, step in list(self._running.items()):
                 with suppress(OSError, ValueError):
-                    self.progress.reach(step, float(self.store.beat(key).read_text()))
+                    self._reach(step, float(self.store.beat(key).read_text()))
 
-    def _ensure(self, step: Step[R]) -> R:
+    def _reach(self, step: Step, done: float) -> None:
+        with self._reaching:
+            if (gain := min(done, step.size) - self._reached.get(step.key, step.size)) > 0:
+                self._reached[step.key] += gain
+                self.progress.advance(step.task.title, gain)
+
+    def _ensure(self, step: Step[R], caches: bool = True) -> R:
+        """A step whose caches were pruned is done again only for one that needs them."""
         with self._locks[step.key]:  # two files may have the same content
             if step.key in self._errors:
                 raise self._errors[step.key]
-            if receipt := self.store.receipt(step.key, caches=True):
+            if receipt := self.store.receipt(step.key, caches=caches):
                 return receipt.read(step.task.returns)
             try:
                 for need in step.needs:
-                    self._ensure(need)
+                    if need.step:
+                        self._ensure(need.step, need.shelf.is_cache)
                 return self._perform(step)
             except Exception as error:
                 self._errors[step.key] = error
                 raise
             finally:
-                self.progress.reach(step, step.size)
+                self._reach(step, step.size)
 
     def _perform(self, step: Step) -> Any:
         self._running[step.key] = step
-        self.performed += 1
         try:
-            order = self.store, step.task, step.key, step.values, step.model
-            return self.workers.call(perform, *order, model=step.model)
+            order = self.store, step.task, step.key, step.args
+            return self.workers.call(perform, *order, model=step.task.model)
         finally:
             del self._running[step.key]
             self.store.beat(step.key).unlink(missing_ok=True)

@@ -5,17 +5,44 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from onrecord.corpus import Corpus
 from onrecord.data.sound import RATE
+from onrecord.errors import OnrecordError
+from onrecord.pipeline.state import Build
+from onrecord.pipeline.steps import Context, keyed, task
+from onrecord.store.catalogue import Catalogue
+from onrecord.store.reader import StoredCorpus
 from onrecord.system import files
 from onrecord.system.wording import count, spell
 
 LISTED = 12  # more of a kind are only counted
 
 
+def summarise(build: Build, before: Catalogue, ignored: Sequence[Path], shown_as: str) -> str:
+    """Cut the corpus that was just published into clips, and say what became of the inputs."""
+
+    def give_up(recording: str, cause: str) -> None:
+        raise OnrecordError(
+            f"the corpus is built, but {recording} cannot be cut into clips: {cause}"
+        )
+
+    corpus = StoredCorpus(build.store.root)
+    steps = {name: tally(keyed(corpus, by=corpus.stamp(name)), name) for name in corpus.recordings}
+    kept = {name: done.facts for name, done in build.runner.all(steps, give_up).items()}
+    dropped = [name for name in before.recordings if name not in build.paths["recording"]]
+    dropped += [name for name in before.transcripts if name not in build.paths["transcript"]]
+    return str(Summary(corpus, shown_as, kept, ignored, dropped))
+
+
+@task("cutting")
+def tally(context: Context, corpus: StoredCorpus, recording: str) -> tuple[int, float]:
+    """Returns how many clips are kept, and their seconds."""
+    seconds = [(each.end or 0) - (each.start or 0) for each in corpus.segments(recording)]
+    return len(seconds), sum(seconds)
+
+
 @dataclass(frozen=True, slots=True)
 class Summary:
-    corpus: Corpus
+    corpus: StoredCorpus
     shown_as: str  # the corpus's path, as the user typed it
     kept: Mapping[str, tuple[int, float]]  # each recording's clips and their seconds
     ignored: Sequence[Path]

@@ -1,33 +1,48 @@
 """Who speaks when: learned once from the record's own names, then applied to every recording."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from onrecord.data.alignment import Alignment
+from onrecord.data.sound import Sound
+from onrecord.data.transcript import Transcript
 from onrecord.errors import BadInput
-from onrecord.pipeline import learning, tasks
-from onrecord.pipeline.state import Build
-from onrecord.pipeline.steps import Done, Job, Step, task
-from onrecord.store import folder as shelves
+from onrecord.pipeline.matching import Read
+from onrecord.pipeline.state import Build, sample
+from onrecord.pipeline.steps import Context, Done, Ref, task
 from onrecord.store.catalogue import RecordingEntry
+from onrecord.store.folder import ALIGNMENTS, MFCCS, SOUNDS, TRANSCRIPTS, VOICE_MODELS, VOICES
 from onrecord.store.ledger import Learned
 from onrecord.system import files
 
 if TYPE_CHECKING:
-    from onrecord.speakers import Names
+    from onrecord.speakers import Mfcc, Names, VoiceModel
 
-PEOPLE = "people.csv"
 TEACHERS = 200  # recordings
 ENOUGH_SPEECHES = 2000
 
 People = dict[str, str | None]  # each spelling's person
-Cast = tuple[str, list[str], People]  # an alignment, its transcripts and who speaks in them
+
+
+class Sitting(NamedTuple):
+    """A recording's voice features, and who speaks when according to its transcripts."""
+
+    features: "Ref[Mfcc]"
+    alignment: Ref[Alignment]
+    transcripts: list[Ref[Transcript]]
+    people: People
+
+    def load(self, context: Context) -> tuple["Mfcc", Alignment, "Names"]:
+        spellings = _spellings(context, self.transcripts)
+        names = {speech: self.people.get(spelling) for speech, spelling in spellings.items()}
+        return context.load(self.features), context.load(self.alignment), names
 
 
 def attribute(
     build: Build,
     recordings: dict[str, RecordingEntry],
-    transcripts: Mapping[str, Done[tasks.Read]],
+    transcripts: Mapping[str, Done[Read]],
 ) -> dict[str, RecordingEntry]:
     if not (sounds := {name: entry.sound for name, entry in recordings.items() if entry.sound}):
         return recordings
@@ -35,27 +50,28 @@ def attribute(
         build, sorted({s for done in transcripts.values() for s in done.facts.speakers})
     )
 
-    def cast(name: str) -> Cast:
-        paired = [transcripts[pair.transcript] for pair in recordings[name].recording.pairings]
-        own = {spelling: people[spelling] for done in paired for spelling in done.facts.speakers}
-        return recordings[name].alignment, [done.key for done in paired], own
+    features = build.run({name: mfcc(Ref(SOUNDS, key)) for name, key in sounds.items()})
 
-    prints = build.run({name: voiceprints(sound) for name, sound in sounds.items()})
-    paired = [name for name in prints if recordings[name].recording.pairings]
+    def sitting(name: str) -> Sitting:
+        paired = [transcripts[pair.transcript] for pair in recordings[name].recording.pairings]
+        return Sitting(
+            features[name].ref(MFCCS),
+            Ref(ALIGNMENTS, recordings[name].alignment),
+            [done.ref(TRANSCRIPTS) for done in paired],
+            {spelling: people[spelling] for done in paired for spelling in done.facts.speakers},
+        )
+
+    paired = [name for name in features if recordings[name].recording.pairings]
     size = sum(recordings[name].recording.length for name in paired)
     topic = f"voices {files.source_digest('speakers')}"
-    known = learning.recall(build, topic)
-    if not (known and known.serves(size)):
-        chosen = learning.sample(dict.fromkeys(paired, 1), TEACHERS)
-        done = build.runner.one(learn(list(map(cast, chosen)), *(prints[n].step for n in chosen)))
+    if not (known := build.recall(topic, size)):
+        chosen = sample(dict.fromkeys(paired, 1), TEACHERS)
+        done = build.runner.one(learn(list(map(sitting, chosen))))
         complete = len(done.facts) >= ENOUGH_SPEECHES
-        known = learning.remember(
-            build, topic, Learned(done.key, size, complete, tuple(done.facts))
-        )
-    model = build.runner.one(rename(known.key, [people.get(s) or "" for s in known.sample])).key
-    steps: dict[str, Step[None]] = {
-        n: diarize(n, each.step, cast(n), model) for n, each in prints.items()
-    }
+        known = build.remember(topic, Learned(done.key, size, complete, tuple(done.facts)))
+    names = [people.get(spelling) or "" for spelling in known.sample]
+    model = build.runner.one(rename(Ref(VOICE_MODELS, known.key), names)).ref(VOICE_MODELS)
+    steps = {name: diarize(name, sitting(name), model) for name in features}
     voiced = {n: replace(recordings[n], voices=done.key) for n, done in build.run(steps).items()}
     return recordings | voiced
 
@@ -64,7 +80,7 @@ def _people(build: Build, spellings: list[str]) -> People:
     """Our guesses at who is who, overruled by the user's corrections in the table of people."""
     from onrecord.speakers.names import read_corrections, write_people
 
-    path = build.runner.store.root / PEOPLE
+    path = build.store.people
     guesses = build.runner.one(guess_people(spellings, build.language)).facts
     try:
         corrections = read_corrections(path)
@@ -77,66 +93,50 @@ def _people(build: Build, spellings: list[str]) -> People:
 
 
 @task("naming", code=("speakers",))
-def guess_people(job: Job, spellings: list[str], language: str) -> People:
+def guess_people(context: Context, spellings: list[str], language: str) -> People:
     from onrecord.speakers import people
 
     return people(spellings, language)
 
 
-@task("voiceprints", code=("speakers/mfcc",))
-def voiceprints(job: Job, sound: str) -> None:
+@task("voice features", code=("speakers/mfcc",))
+def mfcc(context: Context, sound: Ref[Sound]) -> None:
     from onrecord.speakers import extract_mfcc
 
-    source = tasks.load_source(job.store, sound)
-    job.save(shelves.VOICEPRINTS, extract_mfcc(source.flac, source.sound))
+    audio = context.audio(sound)
+    context.save(MFCCS, extract_mfcc(audio.flac, audio.sound))
 
 
 @task("voices", code=("speakers",), slow=True)
-def learn(job: Job, casts: list[Cast], *prints: str) -> list[str]:
+def learn(context: Context, sittings: list[Sitting]) -> list[str]:
     """Returns the record's spelling of the speaker of each speech that the model keeps."""
     from onrecord.speakers import learn_voices
 
-    model = learn_voices(
-        (
-            job.load(shelves.VOICEPRINTS, key),
-            job.load(shelves.ALIGNMENTS, cast[0]),
-            _names(job, cast),
-        )
-        for key, cast in zip(prints, casts, strict=True)
-    )
-    job.save(shelves.VOICE_MODELS, model)
-    spellings = _spellings(job, sorted({key for _, keys, _ in casts for key in keys}))
+    model = learn_voices(sitting.load(context) for sitting in sittings)
+    context.save(VOICE_MODELS, model)
+    spellings = _spellings(context, {ref for sitting in sittings for ref in sitting.transcripts})
     return [spellings[speech] for speech in model.speeches]
 
 
 @task("naming", code=("speakers",))
-def rename(job: Job, model: str, people: list[str]) -> None:
+def rename(context: Context, model: "Ref[VoiceModel]", people: list[str]) -> None:
     """Who is who can change after the voices were learned."""
-    learned = job.load(shelves.VOICE_MODELS, model)
-    job.save(shelves.VOICE_MODELS, replace(learned, names=tuple(people)))
+    context.save(VOICE_MODELS, replace(context.load(model), names=tuple(people)))
 
 
 @task("diarizing", code=("speakers",))
-def diarize(job: Job, recording: str, prints: str, cast: Cast, model: str) -> None:
+def diarize(context: Context, recording: str, sitting: Sitting, model: "Ref[VoiceModel]") -> None:
     from onrecord.speakers import attribute
 
-    voices = attribute(
-        job.load(shelves.VOICEPRINTS, prints),
-        job.load(shelves.ALIGNMENTS, cast[0]),
-        _names(job, cast),
-        job.load(shelves.VOICE_MODELS, model),
-        recording=recording,
-    )
-    job.save(shelves.VOICES, voices)
+    voices = attribute(*sitting.load(context), context.load(model), recording=recording)
+    context.save(VOICES, voices)
 
 
-def _names(job: Job, cast: Cast) -> "Names":
-    _, transcripts, people = cast
-    return {speech: people.get(s) for speech, s in _spellings(job, transcripts).items()}
-
-
-def _spellings(job: Job, transcripts: list[str]) -> dict[tuple[str, int], str]:
-    loaded = (job.load(shelves.TRANSCRIPTS, key) for key in transcripts)
+def _spellings(
+    context: Context, transcripts: Iterable[Ref[Transcript]]
+) -> dict[tuple[str, int], str]:
     return {
-        (t.name, n): speech.speaker or "" for t in loaded for n, speech in enumerate(t.speeches)
+        (transcript.name, n): speech.speaker or ""
+        for transcript in map(context.load, transcripts)
+        for n, speech in enumerate(transcript.speeches)
     }

@@ -1,18 +1,19 @@
 """The corpus folder. A result lies under a key made of all it depends on, and never changes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
 
 from onrecord.data.alignment import Alignment
 from onrecord.data.passage import Match
 from onrecord.data.recognition import Emissions, Hypothesis
+from onrecord.data.rescoring import Answers, Query
 from onrecord.data.script import Script
 from onrecord.data.sound import Sound
 from onrecord.data.transcript import Transcript
@@ -20,12 +21,19 @@ from onrecord.data.voices import Voices
 from onrecord.errors import OnrecordError, UsageError
 from onrecord.store.catalogue import FORMAT, Catalogue
 from onrecord.system import files
+from onrecord.system.outputs import LITTER, LOCK
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+
+    from onrecord.match import Index
+    from onrecord.score import Calibration, Evidence
+    from onrecord.speakers import Mfcc, VoiceModel
 
 T = TypeVar("T")
 
 CATALOGUE = "corpus.json"
-LOCK = ".onrecord-lock"  # also marks a folder as a corpus
-LITTER = {".DS_Store", "Thumbs.db", "lost+found"}
+LEDGER = "ledger.json"
 AUDIO, RECEIPTS, RUNNING = "audio", "data/receipts", "cache/running"
 
 
@@ -36,21 +44,27 @@ class Shelf(Generic[T]):
     folder: str
     kind: type[T] | str  # the name of one whose package is slow to import
 
+    @property
+    def is_cache(self) -> bool:
+        return self.folder.startswith("cache/")
+
 
 TRANSCRIPTS = Shelf("data/transcripts", Transcript)
 SCRIPTS = Shelf("data/scripts", Script)
 SOUNDS = Shelf("data/sounds", Sound)
-HEARD = Shelf("data/heard", Hypothesis)
-CALIBRATIONS: Shelf[Any] = Shelf("data/calibrations", "onrecord.score:Calibration")
+HYPOTHESES = Shelf("data/heard", Hypothesis)
+CALIBRATIONS: Shelf["Calibration"] = Shelf("data/calibrations", "onrecord.score:Calibration")
 ALIGNMENTS = Shelf("data/alignments", Alignment)
 VOICES = Shelf("data/voices", Voices)
-VOICE_MODELS: Shelf[Any] = Shelf("data/voice-models", "onrecord.speakers:VoiceModel")
-VOICEPRINTS: Shelf[Any] = Shelf("cache/voiceprints", "onrecord.speakers:Mfcc")
-FRAMES = Shelf("cache/frames", Emissions)
-INDEXES: Shelf[Any] = Shelf("cache/indexes", "onrecord.match:Index")
+VOICE_MODELS: Shelf["VoiceModel"] = Shelf("data/voice-models", "onrecord.speakers:VoiceModel")
+MFCCS: Shelf["Mfcc"] = Shelf("cache/voiceprints", "onrecord.speakers:Mfcc")
+EMISSIONS = Shelf("cache/frames", Emissions)
+INDEXES: Shelf["Index"] = Shelf("cache/indexes", "onrecord.match:Index")
 MATCHES = Shelf("cache/matches", Match)
-FOOTPRINTS: Shelf[Any] = Shelf("data/footprints", "numpy:ndarray")
-EVIDENCE: Shelf[Any] = Shelf("cache/evidence", "onrecord.score:Evidence")
+FOOTPRINTS: Shelf["ndarray"] = Shelf("data/footprints", "numpy:ndarray")
+EVIDENCE: Shelf["Evidence"] = Shelf("cache/evidence", "onrecord.score:Evidence")
+QUERIES = Shelf("cache/queries", tuple[Query, ...])
+ANSWERS: Shelf[Answers] = Shelf("cache/answers", Answers)
 
 
 class Receipt(msgspec.Struct):
@@ -81,6 +95,15 @@ class Store:
     def search(self) -> Path:
         """The folder of the search index."""
         return self.root / "search"
+
+    @property
+    def ledger(self) -> Path:
+        return self.root / LEDGER
+
+    @property
+    def used(self) -> Path:
+        """The keys of all that the last build rests on."""
+        return self.root / "data" / "used"
 
     def listener(self, code: str | None = None) -> Path:
         """The folder of the listener taught for the corpus's own language, or for another."""
@@ -206,6 +229,11 @@ class Store:
             yield
         finally:
             lock.release()
+
+
+def holds_corpus(names: Collection[str]) -> bool:
+    """Whether a folder with these files is a corpus, even one copied without its hidden files."""
+    return CATALOGUE in names and LEDGER in names
 
 
 def _damaged(path: Path) -> str:

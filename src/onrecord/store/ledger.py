@@ -9,10 +9,12 @@ from pathlib import Path
 import msgspec
 
 from onrecord.errors import BadInput, OnrecordError
+from onrecord.store.folder import Store
 from onrecord.system import files
 
-LEDGER = "ledger.json"
 GROWTH = 10  # what was learned from too little is learned again from this many times as much
+
+Register = dict[str, tuple[str, str]]  # every name ever given, with its file's path and digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,24 +51,24 @@ class Learned:
 
 @dataclass
 class Ledger:
-    recordings: dict[str, tuple[str, str]] = field(default_factory=dict)  # name: path and digest
-    transcripts: dict[str, tuple[str, str]] = field(default_factory=dict)
+    recordings: Register = field(default_factory=dict)
+    transcripts: Register = field(default_factory=dict)
     seen: dict[str, tuple[str, str]] = field(default_factory=dict)  # path: stamp and digest
     usable: dict[str, str] = field(default_factory=dict)  # path: its last digest that was usable
     learned: dict[str, Learned] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, root: Path) -> "Ledger":
+    def open(cls, store: Store) -> "Ledger":
         try:
-            return msgspec.convert(json.loads((root / LEDGER).read_bytes()), cls)
+            return msgspec.convert(json.loads(store.ledger.read_bytes()), cls)
         except FileNotFoundError:
             return cls()
         except ValueError as error:
-            raise OnrecordError(f"{root / LEDGER} is damaged; restore it, or delete it") from error
+            raise OnrecordError(f"{store.ledger} is damaged; restore it, or delete it") from error
 
-    def save(self, root: Path) -> None:
+    def save(self, store: Store) -> None:
         # The standard library's JSON can hold file names that are in no encoding.
-        files.write(root / LEDGER, json.dumps(msgspec.to_builtins(self)).encode(), durable=True)
+        files.write(store.ledger, json.dumps(msgspec.to_builtins(self)).encode(), durable=True)
 
     def recall(self, path: Path) -> File | None:
         """The file, if it has not been touched since it was last seen."""

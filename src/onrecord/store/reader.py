@@ -38,7 +38,6 @@ class StoredCorpus:
         self.listener = catalogue.listener
         self.versions = catalogue.versions
         self.failures = catalogue.failures
-        self.summary = ""  # of the build that returned this object
         self.recordings = {name: entry.recording for name, entry in catalogue.recordings.items()}
         self.transcripts: Mapping[str, Transcript] = _Transcripts(self.store, catalogue)
 

@@ -5,15 +5,15 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from queue import LifoQueue
 from typing import Any, Self, TypeVar
 
 from onrecord.errors import OnrecordError, UsageError
 from onrecord.system.machine import cores, gpus
+from onrecord.system.threads import thread_map
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,17 +37,8 @@ class Workers:
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """The results in order, with only a few waiting at any time."""
-        threads = ThreadPoolExecutor(self.width)
-        running: deque[Future[R]] = deque()
-        try:
-            for item in items:
-                running.append(threads.submit(self.call, function, item))
-                if len(running) > self.width:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+        call = partial(self.call, function)
+        return thread_map(call, items, self.width, ahead=self.width, wait=False)
 
     def close(self) -> None:
         """Stop at once, abandoning whatever still runs."""

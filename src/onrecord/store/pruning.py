@@ -1,35 +1,27 @@
 """Giving back disk space."""
 
-import os
 import re
 from pathlib import Path
 
-from onrecord.corpus import Corpus
 from onrecord.store.folder import INDEXES, Store
 from onrecord.system import files
 
-USED = "data/used"
 KEY = re.compile(f"[0-9a-f]{{{files.DIGEST_LENGTH}}}")
 
 
 def note_used(store: Store, keys: set[str]) -> None:
     """Record, as a build's last act, the keys of all that it rests on."""
-    files.save(store.root / USED, (files.digest(store.catalogue()), sorted(keys)))
+    files.save(store.used, (files.digest(store.catalogue()), sorted(keys)))
     for index in _results(store.root / INDEXES.folder):  # large, and new with every transcript
         if index.name not in keys:
             index.unlink()
 
 
-def prune(corpus: Corpus | str | os.PathLike[str], *, caches: bool = False) -> int:
-    """Delete the work on inputs and settings that the last build did not use. Returns the bytes.
-
-    With `caches`, also what is only needed to align again: a recording whose transcript changes
-    must then be listened to again. The work of an unfinished build stays.
-    """
-    store = Store((corpus if isinstance(corpus, Corpus) else Corpus(corpus)).path)
+def prune(store: Store, *, caches: bool) -> int:
+    """Delete what the last build did not use, and with `caches` those too. Returns the bytes."""
     with store.writing():
-        doomed = [*store.root.glob("search/**/*")] if caches else []
-        if (record := store.root / USED).exists():
+        doomed = [*store.search.glob("**/*")] if caches else []
+        if (record := store.used).exists():
             published, keys = files.load(record, tuple[str, set[str]])
             if published == files.digest(store.catalogue()):
                 finished = record.stat().st_mtime_ns
