@@ -25,8 +25,15 @@ import lxml.html
 import numpy as np
 
 from onrecord.concordance.columns import Column
-from onrecord.concordance.index import open_index, part_keys
-from onrecord.concordance.parts import SENTENCE, SEPARATOR, TOKEN, Part, read_part
+from onrecord.concordance.index import (
+    SENTENCE,
+    SEPARATOR,
+    TOKEN,
+    Part,
+    open_index,
+    part_keys,
+    read_part,
+)
 from onrecord.corpus import Corpus
 from onrecord.data import script
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment

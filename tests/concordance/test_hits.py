@@ -117,6 +117,6 @@ def test_clips_replace_only_their_own_file(corpus, tmp_path):
     write_clips(corpus, hits, tmp_path / "hits.zip")
     write_clips(corpus, hits, tmp_path / "hits.zip", "sentence")
     (tmp_path / "mine.zip").write_text("mine")
-    with pytest.raises(UsageError, match="exists"):
+    with pytest.raises(UsageError, match="left alone"):
         write_clips(corpus, hits, tmp_path / "mine.zip")
     assert (tmp_path / "mine.zip").read_text() == "mine"

@@ -12,10 +12,10 @@ from concordance.stored import stored
 
 import onrecord
 from onrecord import review
-from onrecord.concordance import Annotations, annotate, search
-from onrecord.concordance.annotation import tag_words
+from onrecord.concordance import annotate, search
 from onrecord.data.transcript import Tag
 from onrecord.errors import UsageError
+from onrecord.store.tags import Annotations, tag_words
 
 PLANS = {"monday": "We vote now.", "tuesday": "They voted late."}
 

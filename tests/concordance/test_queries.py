@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onrecord.concordance import QueryError, search
-from onrecord.concordance.automaton import Automaton
-from onrecord.concordance.parsing import parse
-from onrecord.concordance.query import MAX_HIT, MAX_QUERY
+from onrecord.concordance.finding import Automaton
+from onrecord.concordance.query import MAX_HIT, MAX_QUERY, parse
 from onrecord.data.recording import Repeat
 from onrecord.data.transcript import Tag
 from onrecord.text import load_language
@@ -217,7 +216,7 @@ def test_plain_words_ignore_the_script(tmp_path):
 )
 def test_the_compiled_scan_finds_the_same(corpus, query, monkeypatch):
     plain = found(corpus, query)
-    monkeypatch.setattr("onrecord.concordance.automaton.WORTH_COMPILING", 0)
+    monkeypatch.setattr("onrecord.concordance.finding.WORTH_COMPILING", 0)
     assert found(corpus, query) == plain != []
 
 

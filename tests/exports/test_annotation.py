@@ -15,8 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from onrecord.exports.textgrid import grid
-from onrecord.exports.tiers import apart
+from onrecord.data.textgrid import apart, grid
 from onrecord.system.escaping import cell, file_name, one_line
 
 FIRST = file_name("first sitting")

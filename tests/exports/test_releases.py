@@ -17,9 +17,9 @@ from lxml import etree
 from onrecord.audio.decode import decode
 from onrecord.data.recording import Recording
 from onrecord.data.transcript import Note, Speech
-from onrecord.exports.knesset.stream import write_m4a
 from onrecord.exports.parlaspeech.alignments import _Commented
-from onrecord.exports.parlaspeech.cyrillic import to_cyrillic
+from onrecord.exports.parlaspeech.records import to_cyrillic
+from onrecord.exports.sound import write_m4a
 from onrecord.settings import load_recipe
 from onrecord.system.escaping import file_name
 

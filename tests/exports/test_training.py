@@ -12,7 +12,7 @@ import soundfile
 import yaml
 
 from onrecord.audio.clips import read_samples
-from onrecord.exports import shards, webdataset
+from onrecord.exports import parquet, webdataset
 
 
 def samples_of(corpus, segment):
@@ -47,8 +47,8 @@ def test_datasets_loads_the_parquet_export(corpus, kept, tmp_path, load_dataset)
 
 
 def test_large_sets_are_divided_into_groups_and_shards(corpus, kept, tmp_path, monkeypatch):
-    monkeypatch.setattr(shards, "GROUP_ROWS", 5)
-    monkeypatch.setattr(shards, "SHARD_BYTES", 500_000)
+    monkeypatch.setattr(parquet, "GROUP_ROWS", 5)
+    monkeypatch.setattr(parquet, "SHARD_BYTES", 500_000)
     files = sorted((corpus.export("parquet", tmp_path / "out") / "data").iterdir())
     assert files[1].name == f"train-00001-of-{len(files):05}.parquet"
     assert pq.read_table(files, columns=["id"])["id"].to_pylist() == [s.id for s in kept]

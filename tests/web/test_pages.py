@@ -16,7 +16,7 @@ from onrecord import review
 from onrecord.errors import OnrecordError, UsageError
 from onrecord.web import serve, write_report
 from onrecord.web.app import create_app
-from onrecord.web.site import Busy, Job
+from onrecord.web.site import Background, Busy
 
 MARKUP = "a<img/src=x><b>bold</b>"
 PLAN = f"We open {MARKUP} now. ~Never ~said. The ~very *last +extra bill. | Order please."
@@ -157,7 +157,7 @@ def test_slow_work_shows_its_progress_and_is_done_once():
         begun.set()
         return go.wait()
 
-    job = Job("Counting", make)
+    job = Background("Counting", make)
     with pytest.raises(Busy):
         job.result(None, "key", 0)
     begun.wait()
@@ -189,5 +189,5 @@ def test_the_report_is_one_file_with_the_overview_in_it(tmp_path):
     assert not [*page.iterlinks(), *page.xpath("//script | //img")]
     tables = [table.text_content() for table in page.xpath("//table")]
     assert tables == texts(visit(corpus).get("/"), "//table")
-    with pytest.raises(UsageError, match="exists"):
+    with pytest.raises(UsageError, match="left alone"):
         write_report(corpus, corpus.path / "corpus.json")

@@ -6,22 +6,24 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
+import soundfile
+
+from onrecord.audio.clips import read_samples
+from onrecord.concordance.hits import Hit, spell
 from onrecord.data.sound import RATE
+from onrecord.data.textgrid import apart, grid
 from onrecord.errors import UsageError
-from onrecord.system.files import atomic
-
-if TYPE_CHECKING:
-    from onrecord.concordance.lines import Hit
-    from onrecord.store.reader import StoredCorpus
+from onrecord.store.reader import StoredCorpus
+from onrecord.system.escaping import csv_line, file_name, json_line, one_line
+from onrecord.system.outputs import ZIP_COMMENT, holds_hits, replacing
 
 COLUMNS = ("recording", "start", "end", "speaker", "left", "text", "right", "kept", "score")
 _SIDE = 45  # characters of context in a line of text
-_SIGNATURE = b"onrecord hits"  # the comment of our zip files
 
 
-def write_hits(hits: Iterable["Hit"], stream: IO[str], format: str = "text") -> None:
+def write_hits(hits: Iterable[Hit], stream: IO[str], format: str = "text") -> None:
     """A hit a line, as `text`, `jsonl` or `csv`."""
     writers = {"text": _text, "jsonl": _jsonl, "csv": _csv}
     if format not in writers:
@@ -30,8 +32,8 @@ def write_hits(hits: Iterable["Hit"], stream: IO[str], format: str = "text") -> 
 
 
 def write_clips(
-    corpus: "StoredCorpus",
-    hits: Iterable["Hit"],
+    corpus: StoredCorpus,
+    hits: Iterable[Hit],
     target: str | os.PathLike[str] | IO[bytes],
     unit: str = "phrase",
 ) -> None:
@@ -40,29 +42,23 @@ def write_clips(
         raise UsageError(f"A hit's clip is a phrase or a sentence, not {unit!r}")
     if not isinstance(target, str | os.PathLike):
         return _zip(corpus, hits, target, unit)
-    if (path := Path(target)).exists() and not _is_ours(path):
-        raise UsageError(f"{path} exists and holds no hits of ours; choose another name")
-    with atomic(path) as draft, draft.open("wb") as file:
+    with replacing(Path(target), file=True, signed=holds_hits) as draft, draft.open("wb") as file:
         return _zip(corpus, hits, file, unit)
 
 
 def wav(flac: Path, start: float, end: float) -> bytes:
-    import soundfile
-
-    from onrecord.audio.clips import read_samples
 
     samples = read_samples(flac, round(start * RATE), round(end * RATE))
     soundfile.write(file := io.BytesIO(), (samples * 32768).astype("int16"), RATE, format="WAV")
     return file.getvalue()
 
 
-def _fields(hit: "Hit") -> dict[str, Any]:
+def _fields(hit: Hit) -> dict[str, Any]:
     values = hit.recording, hit.start, hit.end, hit.speaker, *hit.texts, hit.kept, hit.score
     return dict(zip(COLUMNS, values, strict=True))
 
 
-def _text(hits: Iterable["Hit"]) -> Iterator[str]:
-    from onrecord.system.escaping import one_line
+def _text(hits: Iterable[Hit]) -> Iterator[str]:
 
     for hit in hits:
         left, text, right = map(one_line, hit.texts)
@@ -74,16 +70,14 @@ def _text(hits: Iterable["Hit"]) -> Iterator[str]:
         )
 
 
-def _jsonl(hits: Iterable["Hit"]) -> Iterator[str]:
-    from onrecord.exports.tables import json_line
+def _jsonl(hits: Iterable[Hit]) -> Iterator[str]:
 
     for hit in hits:
         clips = {"phrase": hit.phrase, "sentence": hit.sentence}
         yield json_line(_fields(hit) | clips | {"meta": hit.meta}).decode()
 
 
-def _csv(hits: Iterable["Hit"], files: Iterable[str] | None = None) -> Iterator[str]:
-    from onrecord.exports.tables import csv_line
+def _csv(hits: Iterable[Hit], files: Iterable[str] | None = None) -> Iterator[str]:
 
     keys, names = None, iter(files or ())
     for hit in hits:
@@ -94,12 +88,11 @@ def _csv(hits: Iterable["Hit"], files: Iterable[str] | None = None) -> Iterator[
         yield csv_line(chain(row.values(), map(hit.meta.get, keys)))
 
 
-def _zip(corpus: "StoredCorpus", hits: Iterable["Hit"], file: IO[bytes], unit: str) -> None:
-    from onrecord.system.escaping import file_name
+def _zip(corpus: StoredCorpus, hits: Iterable[Hit], file: IO[bytes], unit: str) -> None:
 
     hits, names = list(hits), []
     with zipfile.ZipFile(file, "w") as archive:
-        archive.comment = _SIGNATURE
+        archive.comment = ZIP_COMMENT
         for number, hit in enumerate(hits, 1):
             stem, (start, end) = f"{number:05}-{file_name(hit.recording)}", getattr(hit, unit)
             names.append(f"{stem}.wav" if (audio := corpus.audio(hit.recording)) else "")
@@ -111,11 +104,7 @@ def _zip(corpus: "StoredCorpus", hits: Iterable["Hit"], file: IO[bytes], unit: s
         )
 
 
-def _textgrid(hit: "Hit", start: float, end: float) -> str:
-    from onrecord.concordance.lines import spell
-    from onrecord.exports.textgrid import grid
-    from onrecord.exports.tiers import apart
-    from onrecord.system.escaping import one_line
+def _textgrid(hit: Hit, start: float, end: float) -> str:
 
     words = hit.words(start, end)
     length = max(round((end - start) * 1000), len(words), 1)
@@ -128,10 +117,3 @@ def _textgrid(hit: "Hit", start: float, end: float) -> str:
         "hit": [(*own, one_line(hit.text))],
     }
     return "".join(grid(tiers, length))
-
-
-def _is_ours(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return archive.comment == _SIGNATURE

@@ -1,6 +1,6 @@
-"""The hits of a query: their order, their lines and their frequencies."""
+"""The hits of a query: their lines, their order and their frequencies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, overload
@@ -9,12 +9,159 @@ import numpy as np
 
 from onrecord.concordance.columns import Column, find_name
 from onrecord.concordance.index import Index
-from onrecord.concordance.lines import Hit
+from onrecord.cut.units import PHRASE
+from onrecord.data.sound import RATE
 from onrecord.errors import UsageError
+
+CONTEXT = 12  # words on either side
+_SHORTEST, _LONGEST = (1000 * samples // RATE for samples in PHRASE)  # ms
+_PADDING = 150  # ms of the pause on either side of a phrase
 
 ORDERS = ("corpus", "left", "hit", "right", "random")
 _SORTED_WORDS = 3  # how many words of a side decide the order
 _PAGE = 1000  # hits looked up at a time
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    text: str
+    verdict: str
+    start: float
+    end: float
+    before: str  # punctuation
+    after: str  # punctuation and space
+
+    @property
+    def label(self) -> str:
+        return f"[{self.text}]" if self.verdict == "unrecorded" else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A match in its context. Times are seconds into the recording."""
+
+    index: Index
+    first: int  # tokens of the index, `last` excluded
+    last: int
+    _sentence: int
+    _speech: int
+
+    def __repr__(self) -> str:
+        return f"<Hit {self.text!r} in {self.recording} at {self.start}>"
+
+    @property
+    def context(self) -> tuple[list[Token], list[Token], list[Token]]:
+        """The words before the hit, in it and after it, from its own speech."""
+        low, high = self._reach(CONTEXT)
+        tokens, first, last = _tokens(self.index, low, high), self.first - low, self.last - low
+        return tokens[:first], tokens[first:last], tokens[last:]
+
+    @property
+    def texts(self) -> tuple[str, str, str]:
+        """The left context, the hit and the right context. Unrecorded words stand in [ ]."""
+        left, own, right = self.context
+        opening, closing = own[0].before, own[-1].after
+        hit = _spell(own).removeprefix(opening).removesuffix(closing)
+        return _spell(left) + opening, hit, (closing + _spell(right)).rstrip()
+
+    @property
+    def left(self) -> str:
+        return self.texts[0]
+
+    @property
+    def text(self) -> str:
+        return self.texts[1]
+
+    @property
+    def right(self) -> str:
+        return self.texts[2]
+
+    @property
+    def start(self) -> float:
+        return int(self.index.tokens["start"][self.first]) / 1000
+
+    @property
+    def end(self) -> float:
+        return int(self.index.tokens["end"][self.last - 1]) / 1000
+
+    @property
+    def recording(self) -> str:
+        return self.index.speeches["recording"][self._speech]
+
+    @property
+    def speaker(self) -> str | None:
+        return self.index.speeches["speaker"][self._speech] or None
+
+    @property
+    def meta(self) -> dict[str, str]:
+        """All that is known of the speech and its speaker."""
+        found = ((name, column[self._speech]) for name, column in self.index.speeches.items())
+        return {name: value for name, value in found if value}
+
+    @property
+    def kept(self) -> bool:
+        return bool(self._sentences["kept"].all())
+
+    @property
+    def score(self) -> float:
+        return round(float(self._sentences["score"].prod()), 4)
+
+    @property
+    def sentence(self) -> tuple[float, float]:
+        """The clip of the sentence, or of the sentences, that the hit lies in."""
+        rows = self._sentences
+        return int(rows["start"][0]) / 1000, int(rows["end"][-1]) / 1000
+
+    @property
+    def phrase(self) -> tuple[float, float]:
+        """A clip of 3 to 6 s around the hit, from pause to pause, as far as its speech allows."""
+        low, high = self._reach(2 * CONTEXT)
+        near = self.index.tokens[max(low - 1, 0) : high + 1]
+        starts, ends = near["start"].astype(int), near["end"].astype(int)
+        gaps = starts[1:] - ends[:-1]
+        gaps = np.pad(np.where(gaps < 0, _LONGEST, gaps), 1, constant_values=_LONGEST)
+        pauses = np.minimum(gaps // 2, _PADDING)  # before each word
+        shift = max(low - 1, 0)
+        opening = np.arange(low, self.first + 1)[:, None] - shift
+        closing = np.arange(self.last, high + 1) - shift
+        start = np.maximum(starts[opening] - pauses[opening], 0)
+        end = ends[closing - 1] + pauses[closing]
+        misfit = np.maximum(np.maximum(_SHORTEST - (end - start), end - start - _LONGEST), 0)
+        off_centre = np.abs((start + end) / 2000 - (self.start + self.end) / 2)  # seconds
+        cost = 1000 * misfit - pauses[opening] - pauses[closing] + 10 * off_centre
+        row, column = np.unravel_index(cost.argmin(), cost.shape)
+        return int(start[row, 0]) / 1000, int(end[column]) / 1000
+
+    def words(self, start: float, end: float) -> list[Token]:
+        """The words of the hit's speech that were said in a stretch of time."""
+        low, high = self.index.speech_firsts[self._speech : self._speech + 2].tolist()
+        starts = self.index.tokens["start"][low:high]
+        first, last = np.searchsorted(starts, [round(start * 1000), round(end * 1000)]).tolist()
+        return _tokens(self.index, low + first, low + last)
+
+    @property
+    def _sentences(self) -> np.ndarray:
+        return self.index.sentences[self._sentence : self.index.firsts.searchsorted(self.last)]
+
+    def _reach(self, words: int) -> tuple[int, int]:
+        low, high = self.index.speech_firsts[self._speech : self._speech + 2].tolist()
+        return max(self.first - words, low), min(self.last + words, high)
+
+
+def spell(tokens: Iterable[Token]) -> str:
+    return _spell(tokens).strip()
+
+
+def _spell(tokens: Iterable[Token]) -> str:
+    return "".join(token.before + token.label + token.after for token in tokens)
+
+
+def _tokens(index: Index, first: int, last: int) -> list[Token]:
+    words, verdicts = index.lexicon["word"], index.lexicon["verdict"]
+    return [
+        Token(words[entry], verdicts[entry], start / 1000, end / 1000, *index.marks[marks])
+        for entry, marks, start, end in index.tokens[first:last].tolist()
+    ]
 
 
 @dataclass(frozen=True, slots=True)

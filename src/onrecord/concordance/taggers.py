@@ -1,4 +1,4 @@
-"""Stanza and its fork CLASSLA, as functions from a text to its tags."""
+"""Tagging the speeches of a corpus with Stanza or its fork CLASSLA."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -10,10 +10,36 @@ from typing import Any
 
 from onrecord.data.transcript import Tag
 from onrecord.errors import OnrecordError, UsageError
+from onrecord.store.reader import StoredCorpus
+from onrecord.store.tags import Annotations
+from onrecord.system import files
+from onrecord.system.progress import OnProgress
 
 # CLASSLA is no extra of ours, because it pins old releases of PyTorch and NumPy.
 _PACKAGES = {"stanza": "'onrecord[annotate]'", "classla": "classla"}
 _REACH = 40  # characters within which the next token is looked for
+
+
+def annotate(
+    corpus: StoredCorpus, *, tagger: str = "stanza", progress: OnProgress | None = None
+) -> int:
+    """Tag the speeches that were found in a recording and have no tags yet, and count them."""
+    tag = load_tagger(tagger, corpus.language)
+    found: dict[str, set[int]] = {}
+    for recording in corpus.recordings:
+        alignment = corpus.alignment(recording)
+        for transcript, speech in set(alignment.sentences[["transcript", "speech"]].tolist()):
+            found.setdefault(alignment.transcripts[transcript], set()).add(speech)
+    annotations, count = Annotations(corpus), 0
+    for done, (name, numbers) in enumerate(sorted(found.items()), 1):
+        speeches, tagged = corpus.transcripts[name].speeches, annotations.stored(name)
+        texts = {speeches[n].text for n in numbers if not speeches[n].tags}
+        if new := sorted(text for text in texts if files.digest(text) not in tagged):
+            annotations.store(name, tagged | {files.digest(text): tag(text) for text in new})
+            count += len(new)
+        if progress:
+            progress(done, len(found))
+    return count
 
 
 def load_tagger(name: str, language: str) -> Callable[[str], tuple[Tag, ...]]:

@@ -5,6 +5,11 @@ from typing import Any
 
 from onrecord.data.passage import Pairing
 
+MEDIA = {  # the suffixes of audio and video files
+    *(".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".mka", ".sph"),
+    *(".mp4", ".m4v", ".mkv", ".webm", ".mov", ".avi", ".wmv", ".flv", ".mpg", ".mpeg", ".ts"),
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Repeat:

@@ -11,10 +11,9 @@ import msgspec
 import yaml
 
 from onrecord.data.facts import fact
-from onrecord.data.segment import Segment
-from onrecord.exports.job import NO_CLIPS, Job
+from onrecord.data.segment import Segment, edges
+from onrecord.exports.export import NO_CLIPS, Export
 from onrecord.exports.splits import SPLITS, Splitter, sitting
-from onrecord.exports.words import edges
 from onrecord.system.escaping import file_name, markdown
 
 SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
@@ -35,8 +34,8 @@ class Count:
 class Tally:
     """Counts of the clips written, by split and in all."""
 
-    def __init__(self, job: Job) -> None:
-        self.job, self.total, self.splitter = job, Count(), Splitter(job)
+    def __init__(self, export: Export) -> None:
+        self.export, self.total, self.splitter = export, Count(), Splitter(export)
         self.dates: set[str] = set()
         self.languages: set[str] = set()
         self._splits: dict[str, Count] = defaultdict(Count)
@@ -56,7 +55,7 @@ class Tally:
             count.exact_seconds += segment.score * (end - start)
             count.speakers.add(speaker)
             count.sittings.add(sitting(segment))
-        self.languages.add(fact(segment.meta, "language") or self.job.corpus.language)
+        self.languages.add(fact(segment.meta, "language") or self.export.corpus.language)
         if date := fact(segment.meta, "date"):
             self.dates.add(date)
         return split
@@ -69,12 +68,12 @@ def write_card(
     folder: Path | None = None,
 ) -> None:
     """Write README.md: the overview, the format's own sections, and how it all was made."""
-    job = tally.job
+    export = tally.export
     _warn_of_empty(tally)
     front = {
-        "pretty_name": job.name,
-        "language": sorted(tally.languages) or [job.corpus.language],
-        **_license(job.license),
+        "pretty_name": export.name,
+        "language": sorted(tally.languages) or [export.corpus.language],
+        **_license(export.license),
         "task_categories": ["automatic-speech-recognition"],
         "size_categories": [SIZES[min(max(len(str(tally.total.clips)) - 3, 0), len(SIZES) - 1)]],
         **(header or {}),
@@ -82,15 +81,15 @@ def write_card(
     unstated = "Not stated. The recordings and the records keep the terms of their publishers."
     parts = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
-        f"# {markdown(job.name)}",
+        f"# {markdown(export.name)}",
         *_overview(tally),
         *sections,
-        *_provenance(job),
+        *_provenance(export),
         "## Licence",
-        markdown(job.license) if job.license else unstated,
+        markdown(export.license) if export.license else unstated,
     ]
     text = "\n\n".join(parts) + "\n"
-    ((folder or job.out) / "README.md").write_text(text, encoding="utf-8", newline="\n")
+    ((folder or export.out) / "README.md").write_text(text, encoding="utf-8", newline="\n")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -109,7 +108,7 @@ def _figure(value: object) -> str:
 
 
 def _overview(tally: Tally) -> list[str]:
-    job, total = tally.job, tally.total
+    export, total = tally.export, tally.total
     counts = {**tally.splits, "all": total} if len(tally.splits) > 1 else tally.splits
     rows = [
         (name, each.clips, each.seconds / 3600, len(each.speakers - {None}), len(each.sittings))
@@ -118,10 +117,10 @@ def _overview(tally: Tally) -> list[str]:
     about = "Speech aligned with its official record, word by word."
     if tally.dates:
         about += f" Dated {markdown(min(tally.dates))} to {markdown(max(tally.dates))}."
-    if job.split_by != "none":
+    if export.split_by != "none":
         about += (
-            f" Split by {job.split_by}: each is in the test set with a chance of"
-            f" {job.test_share:.0%}, drawn from its name, and stays there as the corpus grows."
+            f" Split by {export.split_by}: each is in the test set with a chance of"
+            f" {export.test_share:.0%}, drawn from its name, and stays there as the corpus grows."
         )
     if not total.clips:
         return [about, "It has no clips: none passed the filters."]
@@ -133,11 +132,11 @@ def _overview(tally: Tally) -> list[str]:
     return [about, table(("Split", "Clips", "Hours", "Speakers", "Sittings"), rows), exact]
 
 
-def _provenance(job: Job) -> list[str]:
-    corpus = job.corpus
-    settings = replace(corpus.settings, unit=job.unit, filters=job.filters)
+def _provenance(export: Export) -> list[str]:
+    corpus = export.corpus
+    settings = replace(corpus.settings, unit=export.unit, filters=export.filters)
     options = ("format", "all", "text", "sample_rate", "split_by", "test_share")
-    used = {"settings": settings, "export": {name: getattr(job, name) for name in options}}
+    used = {"settings": settings, "export": {name: getattr(export, name) for name in options}}
     return [
         "## How it was made",
         table(("Part", "Version"), [("listener", corpus.listener), *corpus.versions.items()]),
@@ -157,12 +156,12 @@ def _license(license: str | None) -> dict[str, str]:
 
 
 def _warn_of_empty(tally: Tally) -> None:
-    job = tally.job
+    export = tally.export
     if not tally.total.clips:
         log.warning(NO_CLIPS)
-    elif job.split_by != "none" and 0 < job.test_share < 1 and len(tally.splits) == 1:
+    elif export.split_by != "none" and 0 < export.test_share < 1 and len(tally.splits) == 1:
         log.warning(
             "Every %s was drawn for the %s split: there are too few to fill both.",
-            job.split_by,
+            export.split_by,
             *tally.splits,
         )

@@ -1,22 +1,26 @@
-"""The clips of a training set, and the fields that go with each."""
+"""The clips of a training set with their fields, and the formats of one FLAC file a clip."""
 
-from collections.abc import Iterator
+import gzip
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
-from onrecord.data.segment import Segment
+from onrecord.data.segment import Segment, edges, located
 from onrecord.exports import sound
-from onrecord.exports.job import Job
-from onrecord.exports.words import edges, located
+from onrecord.exports.cards import Tally, write_card
+from onrecord.exports.export import Export
+from onrecord.system.escaping import file_name, json_line
 
 
-def clips(job: Job) -> Iterator[tuple[Segment, bytes]]:
-    return job.stream(_clips, sound.audible(job))
+def clips(export: Export) -> Iterator[tuple[Segment, bytes]]:
+    return export.stream(_clips, sound.audible(export))
 
 
-def in_recordings(job: Job, suffix: str) -> Iterator[Segment]:
+def in_recordings(export: Export, suffix: str) -> Iterator[Segment]:
     """The clips uncut: each recording that has one is written whole, in `audio/`."""
-    return job.stream(partial(_in_recording, suffix), sound.audible(job))
+    return export.stream(partial(_in_recording, suffix), sound.audible(export))
 
 
 def duration(segment: Segment) -> float:
@@ -24,7 +28,7 @@ def duration(segment: Segment) -> float:
     return round(end - start, 7)
 
 
-def fields(job: Job, segment: Segment) -> dict[str, Any]:
+def fields(export: Export, segment: Segment) -> dict[str, Any]:
     """All but the audio and the metadata. Words are placed in the clip and in `written`."""
     start, end = edges(segment)
     words = [
@@ -42,7 +46,7 @@ def fields(job: Job, segment: Segment) -> dict[str, Any]:
     ]
     return {
         "id": segment.id,
-        "text": job.label(segment),
+        "text": export.label(segment),
         "written": segment.text,
         "spoken": segment.spoken,
         "speaker": segment.speaker,
@@ -62,12 +66,70 @@ def fields(job: Job, segment: Segment) -> dict[str, Any]:
     }
 
 
-def _clips(job: Job, recording: str) -> Iterator[tuple[Segment, bytes]]:
-    return sound.encoded(job, recording, job.labelled(recording), sound.flac)
+def _clips(export: Export, recording: str) -> Iterator[tuple[Segment, bytes]]:
+    return sound.encoded(export, recording, export.labelled(recording), sound.flac)
 
 
-def _in_recording(suffix: str, job: Job, recording: str) -> Iterator[Segment]:
-    for index, segment in enumerate(job.labelled(recording)):
+def _in_recording(suffix: str, export: Export, recording: str) -> Iterator[Segment]:
+    for index, segment in enumerate(export.labelled(recording)):
         if not index:
-            sound.whole(job, recording, suffix, "audio")
+            sound.whole(export, recording, suffix, "audio")
         yield segment
+
+
+class Manifests(ExitStack):
+    """Writes `name`, or `train_name` and `test_name` if the export is split."""
+
+    def __init__(self, export: Export, name: str) -> None:
+        super().__init__()
+        self._export, self._name = export, name
+        self._files: dict[str, BinaryIO | gzip.GzipFile] = {}
+        if export.split_by == "none":
+            self._open("train")
+
+    def add(self, split: str, value: object) -> None:
+        if split not in self._files:
+            self._open(split)
+        self._files[split].write(json_line(value))
+
+    def _open(self, split: str) -> None:
+        export = self._export
+        path = export.out / (self._name if export.split_by == "none" else f"{split}_{self._name}")
+        packed = path.suffix == ".gz"
+        self._files[split] = (
+            self.enter_context(gzip.GzipFile(path, "wb", compresslevel=3, mtime=0))
+            if packed
+            else self.enter_context(path.open("wb"))
+        )
+
+
+def flac(export: Export) -> None:
+    def line(segment: Segment, path: str) -> dict[str, Any]:
+        return {"file_name": path, **fields(export, segment), "meta": segment.meta}
+
+    _write(export, "metadata.jsonl", line)
+
+
+def nemo(export: Export) -> None:
+    def line(segment: Segment, path: str) -> dict[str, Any]:
+        own = fields(export, segment)
+        del own["words"]
+        language = segment.meta.get("language")
+        return {"audio_filepath": path, **own, "lang": language, "meta": segment.meta}
+
+    _write(export, "manifest.jsonl", line)
+
+
+def save(path: Path, audio: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(audio)
+
+
+def _write(export: Export, name: str, line: Callable[[Segment, str], dict[str, Any]]) -> None:
+    tally = Tally(export)
+    with Manifests(export, name) as manifests:
+        for segment, audio in clips(export):
+            path = f"clips/{file_name(segment.recording or '')}/{segment.id}.flac"
+            save(export.out / path, audio)
+            manifests.add(tally.add(segment), line(segment, path))
+    write_card(tally)

@@ -10,16 +10,14 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from onrecord.data.facts import fact
-from onrecord.data.segment import Segment
+from onrecord.data.segment import Segment, edges
 from onrecord.data.sound import RATE
 from onrecord.exports.cards import Tally, share, table, write_card
 from onrecord.exports.clips import duration
-from onrecord.exports.job import Job
-from onrecord.exports.parquet import LOADING
-from onrecord.exports.shards import Dataset
+from onrecord.exports.export import Export
+from onrecord.exports.parquet import LOADING, Dataset
 from onrecord.exports.sound import FADE, audible, encoded, faded_opus
-from onrecord.exports.tables import csv_line
-from onrecord.exports.words import edges
+from onrecord.system.escaping import csv_line
 
 COLUMNS = {
     "audio": "audio",
@@ -56,13 +54,13 @@ ABOUT = """\
 `segments.csv` gives each clip's recording, speech, agenda item and score."""
 
 
-def write(job: Job) -> None:
-    tally, found = Tally(job), job.stream(_clips, audible(job))
+def write(export: Export) -> None:
+    tally, found = Tally(export), export.stream(_clips, audible(export))
     parties: Counter[str | None] = Counter()
     bands: Counter[int] = Counter()
     with (
-        Dataset(job.out, COLUMNS, RATE) as dataset,
-        (job.out / "segments.csv").open("w", encoding="utf-8-sig", newline="") as sources,
+        Dataset(export.out, COLUMNS, RATE) as dataset,
+        (export.out / "segments.csv").open("w", encoding="utf-8-sig", newline="") as sources,
     ):
         sources.write(csv_line(SOURCES))
         for segment, audio in found:
@@ -74,19 +72,19 @@ def write(job: Job) -> None:
             parties[row["party"]] += 1
             if segment.cer is not None:
                 bands[bisect_left(CER_BANDS, segment.cer)] += 1
-    sections = ABOUT, *_parties(parties), *_error_rates(job, bands), LOADING
+    sections = ABOUT, *_parties(parties), *_error_rates(export, bands), LOADING
     write_card(tally, *sections, header=dataset.header())
 
 
-def _clips(job: Job, recording: str) -> Iterator[tuple[Segment, bytes]]:
-    last = job.corpus.recordings[recording].length / RATE
+def _clips(export: Export, recording: str) -> Iterator[tuple[Segment, bytes]]:
+    last = export.corpus.recordings[recording].length / RATE
 
     def padded(segment: Segment) -> Segment:
         start, end = edges(segment)
         start, end = round(max(start - FADE, 0.0), 7), round(min(end + FADE, last), 7)
         return replace(segment, start=start, end=end)
 
-    return encoded(job, recording, map(padded, job.labelled(recording)), faded_opus)
+    return encoded(export, recording, map(padded, export.labelled(recording)), faded_opus)
 
 
 def _row(segment: Segment, audio: bytes) -> dict[str, Any]:
@@ -114,7 +112,7 @@ def _parties(counts: Counter[str | None]) -> list[str]:
     return ["## Parties", table(("Party", "Clips"), named), unnamed]
 
 
-def _error_rates(job: Job, counts: Counter[int]) -> list[str]:
+def _error_rates(export: Export, counts: Counter[int]) -> list[str]:
     ends = (0, *CER_BANDS)
     names = [f"{ends[index]:.2f} - {high:.2f}" for index, high in enumerate(CER_BANDS)]
     names += [f"over {ends[-1]:.2f}"] * bool(counts[len(CER_BANDS)])
@@ -123,9 +121,9 @@ def _error_rates(job: Job, counts: Counter[int]) -> list[str]:
         (name, count, share(count, total), share(so_far, total))
         for name, count, so_far in zip(names, own, accumulate(own), strict=True)
     ]
-    over = "longer of the two texts" if job.filters.cer_over == "longer" else "record's text"
+    over = "longer of the two texts" if export.filters.cer_over == "longer" else "record's text"
     about = f"The edits between `asr` and `transcription`, over the length of the {over}."
-    if job.filters.max_cer is not None:
-        about += f" Clips above {job.filters.max_cer:.2f} are left out."
+    if export.filters.max_cer is not None:
+        about += f" Clips above {export.filters.max_cer:.2f} are left out."
     header = "CER", "Clips", "Share", "Cumulative"
     return ["## Character error rate", about, table(header, rows)]

@@ -9,7 +9,7 @@ from lxml.etree import Element, ElementTree, SubElement, _Element
 
 from onrecord.data.facts import as_text
 from onrecord.exports import sound
-from onrecord.exports.job import Job
+from onrecord.exports.export import Export
 from onrecord.exports.tiers import Said, Utterance, utterances
 from onrecord.system.escaping import file_name, one_line
 
@@ -22,15 +22,15 @@ NO_DATE = "1970-01-01T00:00:00Z"  # one is required, and the same corpus must gi
 TYPES = {"utterance": None, "word": "Included_In", "note": "Symbolic_Association"}
 
 
-def write(job: Job) -> None:
-    job.run(_write)
+def write(export: Export) -> None:
+    export.run(_write)
 
 
-def _write(job: Job, recording: str) -> None:
+def _write(export: Export, recording: str) -> None:
     root = Element("ANNOTATION_DOCUMENT", SCHEMA, AUTHOR="onrecord", DATE=NO_DATE)
     root.attrib.update({"FORMAT": "2.8", "VERSION": "2.8"})
-    _header(root, job, recording, sound.whole(job, recording, ".wav"))
-    found, _ = utterances(job, recording)
+    _header(root, export, recording, sound.whole(export, recording, ".wav"))
+    found, _ = utterances(export, recording)
     body = _Body(root, found)
     speakers = defaultdict(list)
     for each in found:
@@ -41,7 +41,7 @@ def _write(job: Job, recording: str) -> None:
         body.timed(body.tier(speaker, "words", "word"), said)
         spoken = [one_line(each.segment.spoken) for each in own]
         body.notes(body.tier(speaker, "spoken", "note"), texts, spoken)
-        if job.all:
+        if export.all:
             verdicts = [each.verdict for each in own]
             body.notes(body.tier(speaker, "verdict", "note"), texts, verdicts)
     for name, constraint in TYPES.items():
@@ -52,21 +52,21 @@ def _write(job: Job, recording: str) -> None:
             kind.set("CONSTRAINTS", constraint)
     for constraint in filter(None, TYPES.values()):
         SubElement(root, "CONSTRAINT", STEREOTYPE=constraint, DESCRIPTION=constraint)
-    with (job.out / f"{file_name(recording)}.eaf").open("wb") as file:
+    with (export.out / f"{file_name(recording)}.eaf").open("wb") as file:
         ElementTree(root).write(file, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
-def _header(root: _Element, job: Job, recording: str, audio: Path | None) -> None:
+def _header(root: _Element, export: Export, recording: str, audio: Path | None) -> None:
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     if audio:
         SubElement(
             header,
             "MEDIA_DESCRIPTOR",
-            MEDIA_URL=(job.path / audio).as_uri(),
+            MEDIA_URL=(export.path / audio).as_uri(),
             RELATIVE_MEDIA_URL=f"./{quote(audio.name)}",
             MIME_TYPE="audio/x-wav",
         )
-    for key, value in job.corpus.recordings[recording].meta.items():
+    for key, value in export.corpus.recordings[recording].meta.items():
         SubElement(header, "PROPERTY", NAME=one_line(key)).text = one_line(as_text(value) or "")
 
 

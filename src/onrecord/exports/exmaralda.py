@@ -13,20 +13,20 @@ from lxml.etree import ElementTree, _Element
 
 from onrecord.data.facts import as_text, fact, gender
 from onrecord.exports import sound
-from onrecord.exports.job import Job
+from onrecord.exports.export import Export
 from onrecord.exports.tiers import Utterance, utterances
 from onrecord.system.escaping import file_name, one_line
 
 Event = tuple[int, int, str]
 
 
-def write(job: Job) -> None:
-    job.run(_write)
+def write(export: Export) -> None:
+    export.run(_write)
 
 
-def _write(job: Job, recording: str) -> None:
-    audio = sound.whole(job, recording, ".wav")
-    found, length = utterances(job, recording)
+def _write(export: Export, recording: str) -> None:
+    audio = sound.whole(export, recording, ".wav")
+    found, length = utterances(export, recording)
     speakers = defaultdict(list)
     for each in found:
         if each.words:
@@ -35,10 +35,10 @@ def _write(job: Job, recording: str) -> None:
     points = {time: f"T{index}" for index, time in enumerate(sorted({0, length, *edges}))}
     about = E(
         "meta-information",
-        E("project-name", one_line(job.name)),
+        E("project-name", one_line(export.name)),
         E("transcription-name", one_line(recording)),
         E("referenced-file", url=audio.name if audio else ""),
-        E("ud-meta-information", *_information(job.corpus.recordings[recording].meta)),
+        E("ud-meta-information", *_information(export.corpus.recordings[recording].meta)),
         E("comment"),
         E("transcription-convention"),
     )
@@ -47,14 +47,14 @@ def _write(job: Job, recording: str) -> None:
     body = E("basic-body", E("common-timeline", *timeline))
     for number, (name, own) in enumerate(speakers.items()):
         table.append(_speaker(f"SPK{number}", name, own[0].segment.meta))
-        for category, events in _tiers(own, job.all).items():
+        for category, events in _tiers(own, export.all).items():
             tier = E("tier", id=f"TIE{len(body) - 1}", speaker=f"SPK{number}", category=category)
             tier.set("type", "t" if category == "v" else "a")
             tier.set("display-name", f"{name} [{category}]")
             tier.extend(E("event", text, start=points[a], end=points[b]) for a, b, text in events)
             body.append(tier)
     document = ElementTree(E("basic-transcription", E("head", about, table), body))
-    with (job.out / f"{file_name(recording)}.exb").open("wb") as file:
+    with (export.out / f"{file_name(recording)}.exb").open("wb") as file:
         document.write(file, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 

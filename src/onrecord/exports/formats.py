@@ -1,15 +1,24 @@
-"""Every export format. A writer is imported only when it is used."""
+"""Every export format. A writer is imported only when it is used.
 
+Another package adds a format with an entry point in `onrecord.exports` that names a `Format`.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+from onrecord.errors import UsageError
+from onrecord.system import plugins
+from onrecord.system.outputs import holds_segments
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    writer: str  # "module:function", called with a `Job`
+    writer: str  # "onrecord.exports.module:function", called with an `Export`
     summary: str
     options: tuple[str, ...] = ()  # those of `export` that it takes
     file: bool = False  # one file, not a folder
-    opening: bytes | None = None  # a pattern that its file starts with, and no other tool's
+    signed: Callable[[Path], bool] | None = None  # knows its file from any other tool's
     split_by: str = "none"
 
 
@@ -20,41 +29,68 @@ _TRAINING = (*_CUT, *_SPLIT, *_CARD, "text", "sample_rate")
 
 FORMATS = {
     "jsonl": Format(
-        "tables:jsonl",
+        "onrecord.exports.tables:jsonl",
         "every field, a segment a line",
         _CUT,
         file=True,
-        opening=rb'\{"id":"[^"]*","recording":.*,"voice_matches":\w+,"words":\[',
+        signed=holds_segments,
     ),
-    "csv": Format("tables:csv", "a segment a row, for spreadsheets", _CUT, file=True),
-    "parquet": Format("parquet:write", "a Hugging Face dataset with its audio", _TRAINING),
-    "flac": Format("loose:flac", "a FLAC file for each clip, with a table", _TRAINING),
-    "nemo": Format("loose:nemo", "NeMo manifests and clips", _TRAINING),
-    "webdataset": Format("webdataset:write", "tar shards of clips", _TRAINING),
-    "lhotse": Format("lhotse:write", "Lhotse recordings and supervisions", _TRAINING),
-    "kaldi": Format("kaldi:write", "a Kaldi data directory", _TRAINING),
-    "ctm": Format("nist:ctm", "timed words", (*_CUT, "text"), file=True),
-    "rttm": Format("nist:rttm", "who speaks when", file=True),
-    "textgrid": Format("textgrid:write", "Praat TextGrids", (*_CUT, "sample_rate")),
-    "elan": Format("elan:write", "ELAN documents", (*_CUT, "sample_rate")),
-    "exmaralda": Format("exmaralda:write", "EXMARaLDA transcriptions", (*_CUT, "sample_rate")),
-    "vtt": Format("subtitles:vtt", "WebVTT subtitles with speakers and word times", _CUT),
-    "srt": Format("subtitles:srt", "SubRip subtitles", _CUT),
-    "whisper": Format("whisper:write", "Whisper's JSON, as stable-ts saves it", _CUT),
+    "csv": Format(
+        "onrecord.exports.tables:csv", "a segment a row, for spreadsheets", _CUT, file=True
+    ),
+    "parquet": Format(
+        "onrecord.exports.parquet:write", "a Hugging Face dataset with its audio", _TRAINING
+    ),
+    "flac": Format(
+        "onrecord.exports.clips:flac", "a FLAC file for each clip, with a table", _TRAINING
+    ),
+    "nemo": Format("onrecord.exports.clips:nemo", "NeMo manifests and clips", _TRAINING),
+    "webdataset": Format("onrecord.exports.webdataset:write", "tar shards of clips", _TRAINING),
+    "lhotse": Format(
+        "onrecord.exports.lhotse:write", "Lhotse recordings and supervisions", _TRAINING
+    ),
+    "kaldi": Format("onrecord.exports.kaldi:write", "a Kaldi data directory", _TRAINING),
+    "ctm": Format("onrecord.exports.nist:ctm", "timed words", (*_CUT, "text"), file=True),
+    "rttm": Format("onrecord.exports.nist:rttm", "who speaks when", file=True),
+    "textgrid": Format(
+        "onrecord.exports.textgrid:write", "Praat TextGrids", (*_CUT, "sample_rate")
+    ),
+    "elan": Format("onrecord.exports.elan:write", "ELAN documents", (*_CUT, "sample_rate")),
+    "exmaralda": Format(
+        "onrecord.exports.exmaralda:write", "EXMARaLDA transcriptions", (*_CUT, "sample_rate")
+    ),
+    "vtt": Format(
+        "onrecord.exports.subtitles:vtt", "WebVTT subtitles with speakers and word times", _CUT
+    ),
+    "srt": Format("onrecord.exports.subtitles:srt", "SubRip subtitles", _CUT),
+    "whisper": Format(
+        "onrecord.exports.whisper:write", "Whisper's JSON, as stable-ts saves it", _CUT
+    ),
     "eduskunta": Format(
-        "eduskunta:write",
+        "onrecord.exports.eduskunta:write",
         "a release like the Finnish Parliament ASR Dataset",
         ("unit", "filters", *_SPLIT, *_CARD),
         split_by="sitting",
     ),
     "parlaspeech": Format(
-        "parlaspeech.release:write",
+        "onrecord.exports.parlaspeech:write",
         "the three releases of ParlaSpeech",
         ("unit", "filters", *_CARD, "audio_url"),
     ),
     "knesset": Format(
-        "knesset.release:write",
+        "onrecord.exports.knesset:write",
         "a release like ivrit.ai's Knesset committees",
         ("unit", *_CARD),
     ),
 }
+
+
+def load_format(name: str) -> Format:
+    if name in FORMATS:
+        return FORMATS[name]
+    added = plugins.table("exports", {})
+    if name not in added:
+        raise UsageError(f"There is no format {name!r}. Choose from {', '.join(FORMATS | added)}.")
+    if not isinstance(found := plugins.load(added[name]), Format):
+        raise UsageError(f"{added[name]}, installed as the format {name!r}, is not a Format.")
+    return found

@@ -8,13 +8,12 @@ from operator import itemgetter
 from pathlib import Path
 
 from onrecord.data.facts import gender
-from onrecord.data.segment import Segment
+from onrecord.data.segment import Segment, edges
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.clips import in_recordings
-from onrecord.exports.job import Job
-from onrecord.exports.words import edges
+from onrecord.exports.export import Export
 from onrecord.system.escaping import digest, file_name, one_line
 
 COLUMNS = "split, utt, spk, name, gender, text, reco, wav, length, span, seconds"
@@ -30,20 +29,22 @@ FILES = {  # a key and what follows it
 }
 
 
-def write(job: Job) -> None:
-    tally = Tally(job)
-    segments = in_recordings(job, ".wav")
+def write(export: Export) -> None:
+    tally = Tally(export)
+    segments = in_recordings(export, ".wav")
     rows = (_row(tally, segment) for segment in segments)
-    with closing(sqlite3.connect(job.scratch / "kaldi.db")) as base:
+    with closing(sqlite3.connect(export.scratch / "kaldi.db")) as base:
         base.execute(f"CREATE TABLE clips ({COLUMNS})")
         base.executemany(f"INSERT INTO clips VALUES ({'?, ' * COLUMNS.count(',')}?)", rows)
-        for split in ["train"] if job.split_by == "none" else tally.splits:
-            _write_split(base, split, job.out if job.split_by == "none" else job.out / split)
+        for split in ["train"] if export.split_by == "none" else tally.splits:
+            _write_split(
+                base, split, export.out if export.split_by == "none" else export.out / split
+            )
     write_card(tally)
 
 
 def _row(tally: Tally, segment: Segment) -> tuple[str | None, ...]:
-    job, person = tally.job, tally.splitter.person(segment)
+    export, person = tally.export, tally.splitter.person(segment)
     recording, (start, end) = segment.recording or "", edges(segment)
     speaker = digest(person or segment.id)  # unknown people do not become one
     return (
@@ -52,10 +53,10 @@ def _row(tally: Tally, segment: Segment) -> tuple[str | None, ...]:
         speaker,
         one_line(person or segment.speaker or "") or "-",
         gender(segment.meta),
-        one_line(job.label(segment)),
+        one_line(export.label(segment)),
         file_name(recording),
-        str(job.path / "audio" / f"{file_name(recording)}.wav"),
-        str(sound.length(job, recording) / (job.sample_rate or RATE)),
+        str(export.path / "audio" / f"{file_name(recording)}.wav"),
+        str(sound.length(export, recording) / (export.sample_rate or RATE)),
         f"{start:.4f} {end:.4f}",
         f"{end - start:.4f}",
     )

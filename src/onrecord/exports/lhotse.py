@@ -4,14 +4,12 @@ from itertools import groupby
 from typing import Any
 
 from onrecord.data.facts import gender
-from onrecord.data.segment import Segment
+from onrecord.data.segment import Segment, tokens
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
-from onrecord.exports.clips import duration, fields, in_recordings
-from onrecord.exports.job import Job
-from onrecord.exports.manifests import Manifests
-from onrecord.exports.words import tokens
+from onrecord.exports.clips import Manifests, duration, fields, in_recordings
+from onrecord.exports.export import Export
 from onrecord.system.escaping import file_name
 
 CUSTOM = (
@@ -20,26 +18,26 @@ CUSTOM = (
 )
 
 
-def write(job: Job) -> None:
-    tally = Tally(job)
-    segments = in_recordings(job, ".flac")
+def write(export: Export) -> None:
+    tally = Tally(export)
+    segments = in_recordings(export, ".flac")
     with (
-        Manifests(job, "recordings.jsonl.gz") as recordings,
-        Manifests(job, "supervisions.jsonl.gz") as supervisions,
+        Manifests(export, "recordings.jsonl.gz") as recordings,
+        Manifests(export, "supervisions.jsonl.gz") as supervisions,
     ):
         for name, own in groupby(segments, lambda segment: segment.recording or ""):
             splits = set()
             for segment in own:
                 splits.add(split := tally.add(segment))
-                supervisions.add(split, _supervision(job, segment))
+                supervisions.add(split, _supervision(export, segment))
             for split in splits:
-                recordings.add(split, _recording(job, name))
+                recordings.add(split, _recording(export, name))
     write_card(tally)
 
 
-def _recording(job: Job, name: str) -> dict[str, Any]:
-    rate, samples = job.sample_rate or RATE, sound.length(job, name)
-    path = job.path / "audio" / f"{file_name(name)}.flac"
+def _recording(export: Export, name: str) -> dict[str, Any]:
+    rate, samples = export.sample_rate or RATE, sound.length(export, name)
+    path = export.path / "audio" / f"{file_name(name)}.flac"
     return {
         "id": file_name(name),
         "sources": [{"type": "file", "channels": [0], "source": str(path)}],
@@ -50,11 +48,11 @@ def _recording(job: Job, name: str) -> dict[str, Any]:
     }
 
 
-def _supervision(job: Job, segment: Segment) -> dict[str, Any]:
-    own = fields(job, segment)
+def _supervision(export: Export, segment: Segment) -> dict[str, Any]:
+    own = fields(export, segment)
     words = [
         [token, round(start, 4), round(end - start, 4), score]
-        for token, start, end, score in tokens(segment, job.text)
+        for token, start, end, score in tokens(segment, export.text)
     ]
     return {
         "id": segment.id,

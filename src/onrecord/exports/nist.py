@@ -2,43 +2,43 @@
 
 from collections.abc import Iterator
 
+from onrecord.data.segment import tokens
 from onrecord.data.sound import RATE
 from onrecord.errors import UsageError
-from onrecord.exports.job import Job, Work
-from onrecord.exports.words import tokens
+from onrecord.exports.export import Export, Work
 from onrecord.system.escaping import file_name, one_line
 
 
-def ctm(job: Job) -> None:
-    _write(job, _words)
+def ctm(export: Export) -> None:
+    _write(export, _words)
 
 
-def rttm(job: Job) -> None:
-    corpus = job.corpus
+def rttm(export: Export) -> None:
+    corpus = export.corpus
     if all(corpus.voices(name) is None for name in corpus.recordings):
         raise UsageError(
             f"{corpus.path} was built without audio or with speakers switched off, "
             "so it does not know who speaks when."
         )
-    _write(job, _turns)
+    _write(export, _turns)
 
 
-def _write(job: Job, lines: Work[str]) -> None:
-    with job.out.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(job.stream(lines, sorted(job.corpus.recordings, key=file_name)))
+def _write(export: Export, lines: Work[str]) -> None:
+    with export.out.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(export.stream(lines, sorted(export.corpus.recordings, key=file_name)))
 
 
-def _words(job: Job, recording: str) -> Iterator[str]:
+def _words(export: Export, recording: str) -> Iterator[str]:
     name = file_name(recording)
-    for segment in job.timed(recording):
+    for segment in export.timed(recording):
         yield "".join(
             f"{name} 1 {_span(start, end)} {one_line(token)} {score:.4f}\n"
-            for token, start, end, score in tokens(segment, job.text)
+            for token, start, end, score in tokens(segment, export.text)
         )
 
 
-def _turns(job: Job, recording: str) -> Iterator[str]:
-    name, voices = file_name(recording), job.corpus.voices(recording)
+def _turns(export: Export, recording: str) -> Iterator[str]:
+    name, voices = file_name(recording), export.corpus.voices(recording)
     for turn in voices.turns if voices else ():
         speaker = one_line(turn.voice).replace(" ", "_").replace('"', "'")
         span = _span(turn.start / RATE, turn.end / RATE)

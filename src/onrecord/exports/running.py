@@ -1,8 +1,8 @@
 """Run an export."""
 
 import logging
+from collections.abc import Iterable
 from functools import cache
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from onrecord.data.sound import RATE
 from onrecord.errors import OnrecordError, UsageError
-from onrecord.exports.formats import FORMATS
-from onrecord.exports.job import NO_CLIPS, Job
-from onrecord.exports.target import check_apart, check_storable, replacing
+from onrecord.exports.export import NO_CLIPS, Export
+from onrecord.exports.formats import FORMATS, Format, load_format
 from onrecord.settings import UNITS, Filters, Settings, load_recipe, recipe_names
+from onrecord.system import plugins
 from onrecord.system.files import DRAFT
+from onrecord.system.outputs import replacing
 from onrecord.system.workers import cores, start_workers
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def export(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Path:
-    """Write a corpus at `path` in one of `FORMATS`, and return where it is.
+    """Write a corpus at `path` in one of `FORMATS` or a plug-in's; return where it is.
 
     `text` is "written" or "spoken". `sample_rate` cuts the audio from the original recordings.
     `split_by` is "sitting", "speaker" or "none". `name` and `license` go on the card.
@@ -55,12 +56,13 @@ def export(
     """
     given: dict[str, Any] = {"unit": unit, "filters": filters, "all": all or None, "text": text}
     given |= {"sample_rate": sample_rate, "split_by": split_by, "test_share": test_share}
-    _check(format, corpus, given | {"name": name, "license": license, "audio_url": audio_url})
-    check_storable(Path(path))
-    chosen, path, settings = FORMATS[format], Path(path).resolve(), _settings(corpus, format)
-    check_apart(path, corpus.path, _inputs(corpus))
-    module, function = chosen.writer.split(":")
-    write = getattr(import_module(f"onrecord.exports.{module}"), function)
+    given |= {"name": name, "license": license, "audio_url": audio_url}
+    chosen = load_format(format)
+    _check(format, chosen, corpus, given)
+    _check_storable(Path(path))
+    path, settings = Path(path).resolve(), _settings(corpus, format)
+    _check_apart(path, corpus.path, _inputs(corpus))
+    write = plugins.load(chosen.writer)
     if workers is None:
         length = sum(recording.length for recording in corpus.recordings.values())
         enough = WORTH_WORKERS["without" if chosen.file else "with audio"]
@@ -68,11 +70,11 @@ def export(
     alone = workers == 1 or (workers > 0 and len(corpus.recordings) < 2)
     try:
         with (
-            replacing(path, chosen) as out,
+            replacing(path, file=chosen.file, signed=chosen.signed) as out,
             TemporaryDirectory(prefix=DRAFT, dir=out.parent) as scratch,
             start_workers(0 if alone else workers, scheduler) as pool,
         ):
-            job = Job(
+            asked = Export(
                 corpus=corpus,
                 format=format,
                 out=out,
@@ -91,23 +93,21 @@ def export(
                 threads=max(workers // max(len(corpus.recordings), 1), 1),
                 pool=pool if pool.width > 1 else None,
             )
-            write(job)
+            write(asked)
     except OSError as error:
         raise OnrecordError(f"{path} could not be written: {error}") from error
     uncounted = "filters" in chosen.options and "name" not in chosen.options  # it has no card
-    if uncounted and not all and not any(corpus.segments(unit=job.unit, filters=job.filters)):
+    if uncounted and not all and not any(corpus.segments(unit=asked.unit, filters=asked.filters)):
         log.warning(NO_CLIPS)
     return path
 
 
-def _check(format: str, corpus: "StoredCorpus", options: dict[str, Any]) -> None:
-    if format not in FORMATS:
-        raise UsageError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
+def _check(format: str, chosen: Format, corpus: "StoredCorpus", options: dict[str, Any]) -> None:
     for name, value in options.items():
         if value is None or (name == "filters" and value == corpus.settings.filters):
             continue
         shown = name.replace("_", " ")
-        if name not in FORMATS[format].options:
+        if name not in chosen.options:
             takers = ", ".join(key for key, each in FORMATS.items() if name in each.options)
             raise UsageError(f"The {format} format has no option '{shown}'. These do: {takers}.")
         if name in CHOICES and value not in CHOICES[name]:
@@ -133,3 +133,18 @@ def _inputs(corpus: "StoredCorpus") -> list[Path]:
     sources = [each.source for each in corpus.recordings.values()]
     sources += [each.source for each in corpus.failures]
     return [*map(Path, sources), *map(corpus.transcript_source, corpus.transcripts)]
+
+
+def _check_storable(path: Path) -> None:
+    if str(path) == "-" or path.is_fifo() or path.is_char_device():
+        raise UsageError(f"An export cannot go to a stream such as {path}. Name a file or folder.")
+
+
+def _check_apart(path: Path, corpus: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a path that overlaps the corpus or one of its input files."""
+    corpus = corpus.resolve()
+    if path.is_relative_to(corpus) or corpus.is_relative_to(path):
+        raise UsageError(f"{path} overlaps the corpus {corpus}. Export to a path outside it.")
+    for source in inputs if path.exists() else ():
+        if source.resolve().is_relative_to(path):
+            raise UsageError(f"{path} would replace {source}, an input. Choose another path.")

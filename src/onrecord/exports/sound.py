@@ -3,22 +3,24 @@
 import io
 import logging
 import shutil
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from fractions import Fraction
 from pathlib import Path
 from uuid import uuid4
 
+import av
 import numpy as np
 import soundfile
 
-from onrecord.data.segment import Segment
+from onrecord.audio.demux import open_audio
+from onrecord.data.recording import Recording
+from onrecord.data.segment import Segment, edges
 from onrecord.data.sound import RATE
 from onrecord.errors import BadInput, UsageError
-from onrecord.exports.job import Job
-from onrecord.exports.words import edges
+from onrecord.exports.export import Export
 from onrecord.system.escaping import file_name
+from onrecord.system.threads import thread_map
 
 Codec = Callable[[np.ndarray, int], bytes]  # 16-bit samples and their rate to a file's bytes
 
@@ -29,14 +31,17 @@ FADE = 0.01  # seconds
 
 log = logging.getLogger(__name__)
 
+CODECS = {"aac", "alac", "flac", "mp3", "mp3float", "opus"}  # that MP4 holds and players read
+PACKET_TOLERANCE = 0.15  # seconds; an encoder's delay and padding are counted in its packets
 
-def audible(job: Job) -> list[str]:
+
+def audible(export: Export) -> list[str]:
     """The recordings that have audio, for a format that is nothing without it."""
-    recordings = job.corpus.recordings
-    names = [name for name in recordings if job.corpus.audio(name)]
+    corpus, recordings = export.corpus, export.corpus.recordings
+    names = [name for name in recordings if corpus.audio(name)]
     if recordings and not names:
         raise UsageError(
-            f"The {job.format} format needs audio, and {job.corpus.path} was built without any."
+            f"The {export.format} format needs audio, and {corpus.path} was built without any."
         )
     if silent := sorted(recordings.keys() - names):
         log.warning("Left out, as they have no audio: %s", ", ".join(silent))
@@ -44,24 +49,23 @@ def audible(job: Job) -> list[str]:
 
 
 def encoded(
-    job: Job, recording: str, segments: Iterable[Segment], codec: Codec
+    export: Export, recording: str, segments: Iterable[Segment], codec: Codec
 ) -> Iterator[tuple[Segment, bytes]]:
     """Each segment with its audio. Cores that have no recording of their own help to encode."""
-    threads = job.threads
-    waiting: deque[tuple[Segment, Future[bytes]]] = deque()
-    with _opened(job, recording) as sound, ThreadPoolExecutor(threads) as pool:
-        for segment in segments:
-            start, end = (round(edge * sound.samplerate) for edge in edges(segment))
-            sound.seek(min(start, sound.frames - 1))
-            samples = sound.read(max(end - start, 1), "int16", fill_value=0)
-            if threads == 1:
-                yield segment, codec(samples, sound.samplerate)
-                continue
-            waiting.append((segment, pool.submit(codec, samples, sound.samplerate)))
-            if len(waiting) > 2 * threads:
-                done, audio = waiting.popleft()
-                yield done, audio.result()
-        yield from ((done, audio.result()) for done, audio in waiting)
+
+    def cut(segment: Segment) -> tuple[Segment, np.ndarray]:
+        start, end = (round(edge * sound.samplerate) for edge in edges(segment))
+        sound.seek(min(start, sound.frames - 1))
+        return segment, sound.read(max(end - start, 1), "int16", fill_value=0)
+
+    def encode(clip: tuple[Segment, np.ndarray]) -> tuple[Segment, bytes]:
+        return clip[0], codec(clip[1], rate)
+
+    with _opened(export, recording) as sound:
+        clips, rate = map(cut, segments), sound.samplerate
+        yield from (
+            thread_map(encode, clips, export.threads) if export.threads > 1 else map(encode, clips)
+        )
 
 
 def flac(samples: np.ndarray, rate: int) -> bytes:
@@ -71,8 +75,6 @@ def flac(samples: np.ndarray, rate: int) -> bytes:
 
 
 def faded_opus(samples: np.ndarray, rate: int) -> bytes:
-    import av
-
     ramp = np.linspace(0, 1, min(round(FADE * rate), len(samples) // 2), endpoint=False)
     faded = samples.astype(np.float32) / 32768
     faded[: len(ramp)] *= ramp
@@ -88,15 +90,15 @@ def faded_opus(samples: np.ndarray, rate: int) -> bytes:
     return buffer.getvalue()
 
 
-def whole(job: Job, recording: str, suffix: str, folder: str = "") -> Path | None:
+def whole(export: Export, recording: str, suffix: str, folder: str = "") -> Path | None:
     """Write a recording as `.flac` or `.wav`, and say where in the export, if it has audio."""
-    if not (copy := job.corpus.audio(recording)):
+    if not (copy := export.corpus.audio(recording)):
         return None
     relative = Path(folder, file_name(recording) + suffix)
-    path = job.out / relative
+    path = export.out / relative
     path.parent.mkdir(parents=True, exist_ok=True)
-    if job.sample_rate:
-        _from_original(job, recording, path, job.sample_rate)
+    if export.sample_rate:
+        _from_original(export, recording, path, export.sample_rate)
     elif suffix == ".flac":
         shutil.copyfile(copy, path)
     else:
@@ -105,27 +107,27 @@ def whole(job: Job, recording: str, suffix: str, folder: str = "") -> Path | Non
     return relative
 
 
-def length(job: Job, recording: str) -> int:
+def length(export: Export, recording: str) -> int:
     """How many samples `whole` writes."""
-    return round(job.corpus.recordings[recording].length * (job.sample_rate or RATE) / RATE)
+    return round(export.corpus.recordings[recording].length * (export.sample_rate or RATE) / RATE)
 
 
 @contextmanager
-def _opened(job: Job, recording: str) -> Iterator[soundfile.SoundFile]:
-    spare = job.scratch / f"{uuid4().hex}.wav"
-    if job.sample_rate:
-        _from_original(job, recording, spare, job.sample_rate)
-    path = spare if job.sample_rate else job.corpus.audio(recording)
+def _opened(export: Export, recording: str) -> Iterator[soundfile.SoundFile]:
+    spare = export.scratch / f"{uuid4().hex}.wav"
+    if export.sample_rate:
+        _from_original(export, recording, spare, export.sample_rate)
+    path = spare if export.sample_rate else export.corpus.audio(recording)
     assert path
     with path.open("rb") as file, soundfile.SoundFile(file.fileno(), closefd=False) as sound:
         yield sound
     spare.unlink(missing_ok=True)
 
 
-def _from_original(job: Job, recording: str, path: Path, rate: int) -> None:
+def _from_original(export: Export, recording: str, path: Path, rate: int) -> None:
     from onrecord.audio.decode import original_samples
 
-    source, wanted = Path(job.corpus.recordings[recording].source), length(job, recording)
+    source, wanted = Path(export.corpus.recordings[recording].source), length(export, recording)
     if not source.is_file():
         raise BadInput(source, "the original is gone, and another sample rate is cut from it")
 
@@ -152,3 +154,47 @@ def _write(path: Path, blocks: Iterable[np.ndarray], rate: int, count: int) -> N
     ):
         for block in blocks:
             sound.write(block)
+
+
+def write_m4a(recording: Recording, copy: Path, path: Path) -> None:
+    """The original's stream if the corpus's times hold for it, else that of the corpus's copy."""
+    if not recording.damage:
+        with suppress(BadInput, av.FFmpegError):
+            if (
+                abs(_remux(Path(recording.source), path) - recording.length / RATE)
+                <= PACKET_TOLERANCE
+            ):
+                return
+    _remux(copy, path)
+
+
+def _remux(source: Path, path: Path) -> float:
+    """Copy the packets one straight after another, and return how many seconds they hold."""
+    with open_audio(source) as (container, stream):
+        rate = stream.cctx.sample_rate
+        if stream.cctx.name not in CODECS or not stream.time_base or not rate:
+            raise BadInput(source, "its audio does not go into an M4A file")
+        options = {"fflags": "+bitexact", "strict": "experimental", "movie_timescale": str(rate)}
+        with path.open("wb") as file, av.open(file, "w", "mp4", options=options) as output:
+            target = output.add_stream_from_template(stream)
+            target.time_base = Fraction(1, rate)
+            now = None
+            for packet in container.demux(stream):
+                if not packet.size:
+                    continue
+                if now is None:
+                    now = -_skipped(packet)
+                count = round((packet.duration or 0) * stream.time_base * rate)
+                packet.stream, packet.time_base = target, Fraction(1, rate)
+                packet.pts = packet.dts = now
+                packet.duration = count
+                output.mux(packet)
+                now += count
+    return (now or 0) / rate
+
+
+def _skipped(packet: av.Packet) -> int:
+    """The samples of encoder delay, which a decoder drops from the start."""
+    if not packet.has_sidedata("skip_samples"):
+        return 0
+    return int.from_bytes(bytes(packet.get_sidedata("skip_samples"))[:4], "little")

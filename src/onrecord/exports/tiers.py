@@ -1,12 +1,11 @@
 """A recording as annotation tools see it: intervals of whole milliseconds that never overlap."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from onrecord.data.segment import Segment, Word
+from onrecord.data.segment import Segment, Word, edges
 from onrecord.data.sound import RATE
-from onrecord.exports.job import Job
-from onrecord.exports.words import edges
+from onrecord.data.textgrid import apart
+from onrecord.exports.export import Export
 from onrecord.system.escaping import one_line
 
 UNKNOWN = "unknown"  # the speaker whom nobody named
@@ -32,27 +31,14 @@ class Utterance:
     segment: Segment
 
 
-def utterances(job: Job, recording: str) -> tuple[list[Utterance], int]:
+def utterances(export: Export, recording: str) -> tuple[list[Utterance], int]:
     """The segments, and the recording's length."""
-    segments = list(job.timed(recording))
+    segments = list(export.timed(recording))
     said = [[word for word in each.words if word.start is not None] for each in segments]
     needs = [max(len(words), 1) for words in said]
-    length = max(job.corpus.recordings[recording].length * 1000 // RATE, sum(needs), 1)
+    length = max(export.corpus.recordings[recording].length * 1000 // RATE, sum(needs), 1)
     spans = apart([edges(segment) for segment in segments], needs, 0, length)
     return [_utterance(*each) for each in zip(segments, said, spans, strict=True)], length
-
-
-def apart(
-    spans: Sequence[tuple[float, float]], needs: Sequence[int], low: int, high: int
-) -> list[tuple[int, int]]:
-    """Seconds to milliseconds within `low` to `high`, nudged until each has the length it needs."""
-    found, room = [], high - sum(needs)
-    for (start, end), need in zip(spans, needs, strict=True):
-        first = min(max(round(start * 1000), low), room)
-        room += need
-        low = min(max(round(end * 1000), first + need), room)
-        found.append((first, low))
-    return found
 
 
 def _utterance(segment: Segment, words: list[Word], span: tuple[int, int]) -> Utterance:

@@ -6,26 +6,26 @@ from collections import Counter
 
 from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.clips import clips, fields
-from onrecord.exports.job import Job
-from onrecord.exports.tables import json_line
+from onrecord.exports.export import Export
+from onrecord.system.escaping import json_line
 
 SHARD_BYTES = 500 << 20
 
 
-def write(job: Job) -> None:
-    tally = Tally(job)
+def write(export: Export) -> None:
+    tally = Tally(export)
     shards: dict[str, tarfile.TarFile] = {}
     counts: Counter[str] = Counter()
     try:
-        for segment, audio in clips(job):
+        for segment, audio in clips(export):
             split = tally.add(segment)
             if split not in shards:
-                shards[split] = tarfile.TarFile(job.out / f"{split}-{counts[split]:05}.tar", "w")
+                shards[split] = tarfile.TarFile(export.out / f"{split}-{counts[split]:05}.tar", "w")
                 counts[split] += 1
             members = {
                 "flac": audio,
-                "txt": job.label(segment).encode(),
-                "json": json_line(fields(job, segment) | {"meta": segment.meta}),
+                "txt": export.label(segment).encode(),
+                "json": json_line(fields(export, segment) | {"meta": segment.meta}),
             }
             for suffix, content in members.items():
                 member = tarfile.TarInfo(f"{segment.id}.{suffix}")

@@ -6,9 +6,8 @@ from typing import Any
 
 import msgspec
 
-from onrecord.data.segment import Segment
-from onrecord.exports.job import Job
-from onrecord.exports.words import edges, pieces, placed
+from onrecord.data.segment import Segment, edges, pieces, placed
+from onrecord.exports.export import Export
 from onrecord.system.escaping import file_name
 from onrecord.text.language import Language
 
@@ -17,8 +16,8 @@ Json = dict[str, Any]
 MODEL_FIELDS = ("seek", "tokens", "temperature", "avg_logprob", "compression_ratio")
 
 
-def write(job: Job) -> None:
-    job.run(_write)
+def write(export: Export) -> None:
+    export.run(_write)
 
 
 def word(text: str, start: float, end: float, probability: float | None) -> Json:
@@ -64,11 +63,11 @@ def word_space(language: Language) -> str:
     return " " if language.spaced else ""
 
 
-def _write(job: Job, recording: str) -> None:
-    language, found = job.language(recording), []
+def _write(export: Export, recording: str) -> None:
+    language, found = export.language(recording), []
     space = word_space(language)
-    for segment in job.timed(recording):
+    for segment in export.timed(recording):
         heard = (word(space + w.spoken, *edges(w), None) for w in segment.words if w.spoken)
         if words := written_words(segment, space) or list(heard):
             found.append(from_words(words))
-    save(job.out / f"{file_name(recording)}.json", found, language)
+    save(export.out / f"{file_name(recording)}.json", found, language)

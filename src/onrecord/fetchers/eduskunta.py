@@ -14,9 +14,8 @@ from urllib.parse import quote
 
 from onrecord import readers
 from onrecord.errors import BadInput, UsageError
-from onrecord.fetchers import media
+from onrecord.fetchers import Day, media, period
 from onrecord.fetchers.folder import Folder
-from onrecord.fetchers.period import Day, period
 from onrecord.fetchers.web import Client, Missing, shaped
 from onrecord.readers import markup
 from onrecord.readers.document import Document

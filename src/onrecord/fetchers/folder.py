@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from rich import progress
-from rich.console import Console
 
 from onrecord.errors import BadInput, OnrecordError
 from onrecord.readers.sheet import read_recordings
 from onrecord.system.files import DRAFT, atomic
+from onrecord.system.progress import Progress
 
 TABLE = "recordings.csv"
 WORK = ".fetch"  # unfinished downloads; a build does not look into hidden folders
@@ -32,13 +31,13 @@ class Fetched:
 
 
 class Folder:
-    def __init__(self, path: Path, bars: progress.Progress) -> None:
+    def __init__(self, path: Path, progress: Progress) -> None:
         self.path, self.work, self.result = path, path / WORK, Fetched(path)
         self.rows = read_recordings(path / TABLE) if (path / TABLE).exists() else {}
         self._files: dict[str, list[Path]] = {}
         for file in sorted(path.iterdir()):
             self._files.setdefault(file.stem, []).append(file)
-        self._bars, self._file_bar = bars, bars.add_task("", visible=False)
+        self._progress, self._file_bar = progress, ""
         self._saved, self._changed = time.monotonic(), False
 
     def find(self, stem: str, fits: Callable[[str], bool]) -> Path | None:
@@ -67,25 +66,27 @@ class Folder:
 
     def each(self, jobs: Mapping[str, Callable[[], None]]) -> None:
         """Run the jobs, by title. One that fails does not stop the others."""
-        bar = self._bars.add_task("Fetching", total=len(jobs))
+        bar = f"Fetching {len(jobs):,}"
         for number, (title, job) in enumerate(jobs.items(), 1):
-            if self._bars.disable:
+            self._progress.reach(bar, number - 1, len(jobs))
+            if not self._progress.live:
                 self.say(f"{number}/{len(jobs)} {title}")
-            self._bars.reset(self._file_bar, description=title[-40:], visible=True)
+            self._file_bar = title[-40:]
+            self._progress.reach(self._file_bar, 0)
             try:
                 job()
             except BadInput as failure:
                 self.result.failures.append(failure)
-            self._bars.advance(bar)
+            self._progress.drop(title[-40:])
             if time.monotonic() - self._saved > SAVE_SECONDS:
                 self.save()
-        self._bars.remove_task(bar)
+        self._progress.drop(bar)
 
     def reach(self, done: float, total: float | None) -> None:
-        self._bars.update(self._file_bar, completed=done, total=total)
+        self._progress.reach(self._file_bar, done, total)
 
     def say(self, sentence: str) -> None:
-        self._bars.console.print(sentence)
+        self._progress.say(sentence)
 
     def save(self) -> None:
         if not self._changed:
@@ -106,23 +107,14 @@ class Folder:
 
 @contextmanager
 def opened(path: Path, *, quiet: bool) -> Iterator[Folder]:
-    console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, soft_wrap=True)
-    bars = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-        console=console,
-        disable=quiet or not console.is_terminal,
-        transient=True,
-    )
+    progress = Progress(quiet=quiet)
     try:
         (path / WORK).mkdir(parents=True, exist_ok=True)
-        with FileLock(path / WORK / "lock", timeout=0), bars:
+        with FileLock(path / WORK / "lock", timeout=0), progress.showing():
             for abandoned in path.glob(f"{DRAFT}*"):
                 with suppress(OSError):
                     abandoned.unlink()
-            folder = Folder(path, bars)
+            folder = Folder(path, progress)
             try:
                 yield folder
             finally:

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode, urljoin
 
+from onrecord.data.recording import MEDIA
 from onrecord.errors import BadInput, UsageError
+from onrecord.fetchers import Day, period
 from onrecord.fetchers.folder import Folder
-from onrecord.fetchers.period import Day, period
 from onrecord.fetchers.web import Client, Missing, shaped
-from onrecord.pipeline.inputs import MEDIA
 
 Row = dict[str, Any]
 

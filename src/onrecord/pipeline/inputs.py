@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from onrecord import readers
+from onrecord.data.recording import MEDIA
 from onrecord.errors import BadInput, UsageError
 from onrecord.listen.recognised import is_recognised
 from onrecord.readers import headings
@@ -23,10 +24,6 @@ from onrecord.text import load_language
 
 StrPath = str | os.PathLike[str]
 
-MEDIA = {
-    *(".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".mka", ".sph"),
-    *(".mp4", ".m4v", ".mkv", ".webm", ".mov", ".avi", ".wmv", ".flv", ".mpg", ".mpeg", ".ts"),
-}
 UNFINISHED = {".part", ".partial", ".crdownload", ".download", ".tmp", ".ytdl", ".bak"}
 PLAYLISTS = {".m3u", ".m3u8", ".pls"}
 ABOUT_THE_FOLDER = re.compile(r"(\d*[-_]?readme|licen[cs]e|copying|changelog)\b", re.IGNORECASE)

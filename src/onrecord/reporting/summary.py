@@ -10,10 +10,17 @@ from onrecord.cut.units import limits
 from onrecord.data.alignment import Alignment
 from onrecord.data.recording import Recording
 from onrecord.data.sound import RATE
-from onrecord.reporting.classes import CLASSES, class_of
-from onrecord.reporting.people import Yields
-from onrecord.reporting.purity import Purity, share
-from onrecord.reporting.words import Fates, Span, by_class, speech_of_words
+from onrecord.reporting.counts import (
+    CLASSES,
+    Fates,
+    Purity,
+    Span,
+    Yields,
+    by_class,
+    class_of,
+    share,
+    speech_of_words,
+)
 from onrecord.settings import Filters
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from onrecord.reporting.classes import CLASSES
+from onrecord.reporting.counts import CLASSES
 
 MOST_GROUPS = 30  # rows of a yield table; the JSON has them all
 BAR = 30  # characters

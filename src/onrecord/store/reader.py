@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -69,6 +69,12 @@ class StoredCorpus:
         """The 16 kHz FLAC copy that all times refer to."""
         key = self._entry(name).sound
         return self.store.audio(key) if key else None
+
+    def people(self, spellings: Iterable[str]) -> dict[str, str | None]:
+        """Each spelling's person, with the user's corrections; None for a role."""
+        from onrecord.speakers.names import people, read_corrections
+
+        return people(spellings, self.language, read_corrections(self.store.people))
 
     def stamp(self, name: str) -> str:
         """Changes whenever the segments of this recording could."""

@@ -1,7 +1,12 @@
 """Other people's words, made harmless for the place where they are put."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable
 from hashlib import blake2b
+
+import msgspec
 
 LONGEST_NAME = 80  # bytes
 
@@ -34,3 +39,17 @@ def cell(value: object) -> object:
 
 def markdown(text: object) -> str:
     return re.sub(r"[\\`*_|<>\[\]&#$~]", r"\\\g<0>", one_line(str(text)))
+
+
+def json_line(value: object) -> bytes:
+    # Some readers split lines at these too.
+    encoded = msgspec.json.encode(value)
+    for breaking in "\x85\u2028\u2029":
+        encoded = encoded.replace(breaking.encode(), b"\\u%04x" % ord(breaking))
+    return encoded + b"\n"
+
+
+def csv_line(values: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(cell, values))
+    return line.getvalue()

@@ -24,6 +24,7 @@ LOCK = ".onrecord-lock"  # marks a folder as a corpus
 LITTER = {".DS_Store", "Thumbs.db", "lost+found"}  # left by file managers and file systems
 BULK = {".flac", ".opus", ".m4a", ".mka", ".parquet", ".tar"}  # known by their size alone
 ZIP_COMMENT = b"onrecord hits"
+PAGE_MARK = b'<meta name="generator" content="onrecord">'
 SEGMENT_LINE = re.compile(rb'\{"id":"[^"]*","recording":.*,"voice_matches":\w+,"words":\[')
 LONGEST_LINE = 1 << 26
 
@@ -42,6 +43,11 @@ def holds_segments(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
         return bool(SEGMENT_LINE.match(file.readline(LONGEST_LINE)))
     return False
+
+
+def holds_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return PAGE_MARK in file.read(1000)
 
 
 def holds_hits(path: Path) -> bool:

@@ -8,9 +8,8 @@ from itertools import islice, pairwise
 import msgspec
 import numpy as np
 
-from onrecord.concordance.parts import word_spans
 from onrecord.data.alignment import Alignment
-from onrecord.data.segment import Segment, Word
+from onrecord.data.segment import Segment, Word, located
 from onrecord.data.sound import RATE
 from onrecord.store.reader import StoredCorpus
 
@@ -78,14 +77,14 @@ def read_recording(corpus: StoredCorpus, name: str) -> Reading:
 
 def pieces(segment: Segment) -> Iterator[tuple[str, Word | None]]:
     """A segment's text as its words and what lies between them, with the unrecorded words."""
-    spans, done, spaced = word_spans(segment), 0, ""
+    spans, done, spaced = located(segment), 0, ""
     for word in segment.words:
         if not word.text:
             yield " ", None
             yield word.spoken.lower() or "…", word
             spaced = " "
             continue
-        start, end = next(spans)
+        _, start, end = next(spans)
         yield segment.text[done:start] + spaced, None
         yield word.text, word
         done, spaced = end, ""

@@ -1,12 +1,18 @@
-"""Templates, which escape every value, and the ways they print figures."""
+"""Templates, which escape every value, and the overview as one file that needs no server."""
 
+import os
 from functools import cache
 from math import floor, log10
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from onrecord.reporting import report
 from onrecord.store.reader import StoredCorpus
+from onrecord.system.outputs import holds_report, replacing
 from onrecord.text import load_language
+
+STATIC = Path(__file__).parent / "static"
 
 _LABELS = {
     "not_in_record": "not in the record",
@@ -14,6 +20,15 @@ _LABELS = {
     "high_cer": "high CER",
     "high_speech_cer": "high CER in its speech",
 }
+
+
+def write_report(corpus: StoredCorpus, path: str | os.PathLike[str], **options: Any) -> Path:
+    """Write the report as HTML. The options are those of `Corpus.report`."""
+    style = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "overview.css"))
+    with replacing(Path(path), file=True, signed=holds_report) as draft:
+        page = render("overview.html", corpus, report=report(corpus, **options), style=style)
+        draft.write_text(page, "utf-8")
+    return Path(path)
 
 
 def render(template: str, corpus: StoredCorpus, **values: Any) -> str:

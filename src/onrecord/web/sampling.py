@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from math import sqrt
 
-from onrecord.concordance.annotation import Progress
 from onrecord.data.segment import Segment
 from onrecord.review import Judgement, is_same_clip
 from onrecord.store.reader import StoredCorpus
 from onrecord.system import files
+from onrecord.system.progress import OnProgress
 
 EDGES = (0.0, 0.2, 0.5, 0.8, 0.9, 0.97, 1.0)  # of the score bands
 MOST_RECORDINGS = 200  # that clips are drawn from
@@ -51,7 +51,7 @@ class Tally:
     waiting: list[Segment]
 
 
-def draw_pool(corpus: StoredCorpus, progress: Progress) -> Pool:
+def draw_pool(corpus: StoredCorpus, progress: OnProgress) -> Pool:
     """Clips as the filter left them, so that judging some does not change what is measured."""
     audible = (name for name in corpus.recordings if corpus.audio(name))
     names = sorted(audible, key=files.digest)[:MOST_RECORDINGS]

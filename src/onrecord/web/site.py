@@ -6,19 +6,22 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
 
 from onrecord import review
-from onrecord.concordance.annotation import Progress
 from onrecord.concordance.finding import find
 from onrecord.concordance.hits import Hits
 from onrecord.concordance.index import Index, open_index, part_keys
 from onrecord.errors import OnrecordError
 from onrecord.reporting import report
-from onrecord.store.folder import Store
 from onrecord.store.reader import StoredCorpus
 from onrecord.system import files
+from onrecord.system.progress import OnProgress
 from onrecord.web.reading import Reading, read_recording
+from onrecord.web.rendering import render
 from onrecord.web.sampling import Pool, draw_pool
 
 T = TypeVar("T")
@@ -32,10 +35,10 @@ class Busy(Exception):
     """What was asked for is being made. The arguments are its title, done and total."""
 
 
-class Job(Generic[T]):
+class Background(Generic[T]):
     """A result that may take minutes, made in the background and again when its key changes."""
 
-    def __init__(self, title: str, make: Callable[[StoredCorpus, Progress], T]) -> None:
+    def __init__(self, title: str, make: Callable[[StoredCorpus, OnProgress], T]) -> None:
         self._title, self._make, self._lock = title, make, threading.Lock()
         self._key: Hashable = None
         self._future: Future[T] | None = None
@@ -69,11 +72,11 @@ class Job(Generic[T]):
 class Site:
     def __init__(self, corpus: StoredCorpus) -> None:
         self.judgements = review.load(corpus.path)
-        self._store = Store(corpus.path)
+        self._store = corpus.store
         self._open = lru_cache(1)(lambda _: StoredCorpus(corpus.path))
-        self._index = Job("Indexing the recordings for search", open_index)
-        self._report = Job("Counting what was kept", lambda corpus, _: report(corpus))
-        self._pool = Job("Drawing clips to review", draw_pool)
+        self._index = Background("Indexing the recordings for search", open_index)
+        self._report = Background("Counting what was kept", lambda corpus, _: report(corpus))
+        self._pool = Background("Drawing clips to review", draw_pool)
         self._reading = lru_cache(2)(lambda corpus, name, _: read_recording(corpus, name))
         self._hits = lru_cache(4)(_find)
         self._checked: tuple[StoredCorpus, str, float] | None = (
@@ -122,3 +125,14 @@ class Site:
 
 def _find(index: Index, query: str, sort: str, where: Any = (), **filters: Any) -> Hits:
     return find(index, query, where=dict(where), sort=sort, timeout=QUERY_TIMEOUT, **filters)
+
+
+def _site(request: Request) -> Site:
+    return request.app.state.site
+
+
+Current = Annotated[Site, Depends(_site)]
+
+
+def page(template: str, site: Site, status: int = 200, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(render(template, site.corpus, **values), status)

@@ -13,7 +13,7 @@ from onrecord.data.alignment import Alignment
 from onrecord.data.recognition import Hypothesis
 from onrecord.data.sound import RATE
 from onrecord.data.transcript import Speech
-from onrecord.exports.job import Job
+from onrecord.exports.export import Export
 
 Entry = dict[str, Any]
 
@@ -21,9 +21,9 @@ LONGEST_PAUSE = 2 * RATE  # inside an entry of unrecorded speech
 HEADINGS = ("speaker", "heading", "preamble")  # notes that are no comment on a speech
 
 
-def entries(job: Job, recording: str) -> list[Entry]:
+def entries(export: Export, recording: str) -> list[Entry]:
     """In order of time, with the untimed first."""
-    alignment = job.corpus.alignment(recording)
+    alignment = export.corpus.alignment(recording)
     heard = alignment.heard
     middles, free = (heard.starts + heard.ends) // 2, np.ones(len(heard.words), bool)
     bounds = np.searchsorted(alignment.words["sentence"], np.arange(len(alignment.sentences) + 1))
@@ -33,9 +33,9 @@ def entries(job: Job, recording: str) -> list[Entry]:
         words, first = slice(bounds[first], bounds[last]), last
         timed = alignment.words[words][alignment.words["start"][words] >= 0]
         inside = slice(*np.searchsorted(middles, [timed["start"][0], timed["end"][-1]]))
-        speech = job.corpus.transcripts[alignment.transcripts[source]].speeches[number]
+        speech = export.corpus.transcripts[alignment.transcripts[source]].speeches[number]
         entry = _matched(speech, alignment, words, inside, int(timed["start"][0]))
-        limit = job.filters.max_speech_cer
+        limit = export.filters.max_speech_cer
         if limit is not None and entry["errors"]["cer"] > limit:
             entry = {key: entry[key] for key in ("id", "text", "words", "start", "end")}
             entry["match_error"] = "only in reference"
@@ -43,7 +43,7 @@ def entries(job: Job, recording: str) -> list[Entry]:
             free[inside] = False
         found.append(entry)
     found += _only_heard(heard, np.flatnonzero(free))
-    return [*_only_written(job, alignment), *sorted(found, key=lambda entry: entry["start"])]
+    return [*_only_written(export, alignment), *sorted(found, key=lambda entry: entry["start"])]
 
 
 def _matched(speech: Speech, alignment: Alignment, words: slice, inside: slice, now: int) -> Entry:
@@ -72,14 +72,14 @@ def _matched(speech: Speech, alignment: Alignment, words: slice, inside: slice, 
     }
 
 
-def _only_written(job: Job, alignment: Alignment) -> Iterator[Entry]:
+def _only_written(export: Export, alignment: Alignment) -> Iterator[Entry]:
     """The speeches that were not found, though some before and after them were."""
     for index, name in enumerate(alignment.transcripts):
         own = alignment.sentences["transcript"] == index
         found = set(alignment.sentences["speech"][own].tolist())
         for number in range(min(found, default=0), max(found, default=0)):
             if number not in found:
-                speech = job.corpus.transcripts[name].speeches[number]
+                speech = export.corpus.transcripts[name].speeches[number]
                 text = _Commented(speech).text
                 yield {"id": speech.id, "text": text, "match_error": "only in reference"}
 

@@ -1,12 +1,12 @@
 """A sentence as the JSON Lines release and the Hugging Face release give it."""
 
+import re
+import unicodedata
 from typing import Any
 
 from onrecord.data.facts import as_text, fact
-from onrecord.data.segment import Segment
-from onrecord.exports.parlaspeech.cyrillic import to_cyrillic
-from onrecord.exports.shards import Columns
-from onrecord.exports.words import edges, located
+from onrecord.data.segment import Segment, edges, located
+from onrecord.exports.parquet import Columns
 from onrecord.readers.parlamint.columns import COLUMNS, COMMON, LANGUAGES, UNKNOWN
 from onrecord.system.escaping import file_name
 
@@ -20,6 +20,15 @@ SPEAKER_COLUMNS = {
     "party_status": "Party_status",
 }
 WORD = {"time_s": "float64", "time_e": "float64", "char_s": "int64", "char_e": "int64"}
+
+_PAIRS = {"lj": "љ", "nj": "њ", "dž": "џ"}
+_SINGLE = dict(zip("abvgdđežzijklmnoprstćufhcčš", "абвгдђежзијклмнопрстћуфхцчш", strict=True))
+_LETTER = re.compile(r"lj|nj|dž|.", re.IGNORECASE)
+# Where a prefix ends, the two letters of a pair are two sounds.
+_SEAM = re.compile(
+    r"(?i)(?<=^nad)(?=ž)|(?<=^pod)(?=ž)|(?<=^od)(?=živ|žal)|(?<=^in)(?=je[kc])"
+    r"|(?<=^kon)(?=jug|junk)|(?<=^van)(?=jez)|(?<=^tan)(?=jug)"
+)
 
 
 def record(segment: Segment) -> dict[str, Any]:
@@ -96,3 +105,21 @@ def dataset_row(
         row["text_cyrillic"] = to_cyrillic(line["text"])
         row["text_cyrillic_normalised"] = to_cyrillic(spoken)
     return row
+
+
+def to_cyrillic(text: str) -> str:
+    """Serbian from Latin letters. Foreign words and Roman numerals stay as they are."""
+    return re.sub(r"[^\W\d_]+", _word, unicodedata.normalize("NFC", text))
+
+
+def _word(found: re.Match[str]) -> str:
+    word = found[0]
+    if not _SINGLE.keys() >= set(word.lower()) or re.fullmatch(r"V?I{2,3}|IV", word):
+        return word
+    return "".join(_LETTER.sub(_letter, part) for part in _SEAM.split(word))
+
+
+def _letter(found: re.Match[str]) -> str:
+    latin = found[0].lower()
+    letter = _PAIRS.get(latin) or _SINGLE[latin]
+    return letter.upper() if found[0][0].isupper() else letter

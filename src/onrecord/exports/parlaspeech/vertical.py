@@ -8,13 +8,12 @@ from pathlib import Path
 
 import regex
 
-from onrecord.concordance.annotation import Annotations, tag_words
-from onrecord.data.segment import Segment
+from onrecord.data.segment import Segment, edges, located, placed
 from onrecord.data.transcript import Tag
-from onrecord.exports.job import Job
+from onrecord.exports.export import Export
 from onrecord.exports.parlaspeech.records import clip_name, record, speaker_info
-from onrecord.exports.words import edges, located, placed
 from onrecord.readers.parlamint.columns import COLUMNS, LANGUAGES
+from onrecord.store.tags import Annotations, tag_words
 from onrecord.system.escaping import one_line
 from onrecord.text import load_language
 
@@ -30,8 +29,8 @@ Token = tuple[
 class Vertical:
     """Writes one recording's sentences, and notes which of its phrases they play."""
 
-    def __init__(self, job: Job, phrases: Sequence[Segment], audible: bool) -> None:
-        self._corpus, self._annotations = job.corpus, Annotations(job.corpus)
+    def __init__(self, export: Export, phrases: Sequence[Segment], audible: bool) -> None:
+        self._corpus, self._annotations = export.corpus, Annotations(export.corpus)
         self._phrases, self._audible = phrases, audible
         self._starts = [edges(phrase)[0] for phrase in phrases]
         self.played: set[int] = set()
@@ -92,15 +91,15 @@ class Vertical:
         return f"{folder}/{clip_name(segment)}" if self._audible else ""
 
 
-def registry(job: Job, vertical: Path) -> str:
+def registry(export: Export, vertical: Path) -> str:
     """The corpus's configuration. `vertical` is where its tokens will finally lie."""
-    language = load_language(job.corpus.language)
-    template = (job.audio_url or LOCAL_SERVER).rstrip("/").replace("%", "%%") + "/%s"
+    language = load_language(export.corpus.language)
+    template = (export.audio_url or LOCAL_SERVER).rstrip("/").replace("%", "%%") + "/%s"
     audio = ["ATTRIBUTE audio {", f"  URLTEMPLATE {_quoted(template)}", '  MEDIATYPE "audio"', "}"]
     subcorpora = "speech.date|speech.speaker_role|speech.speaker_party|speech.party_status"
     settings = {
-        "NAME": job.name,
-        "PATH": f"{job.path}-index/",  # outside the release, which a later export replaces
+        "NAME": export.name,
+        "PATH": f"{export.path}-index/",  # outside the release, which a later export replaces
         "VERTICAL": str(vertical),
         "ENCODING": "UTF-8",
         "LANGUAGE": LANGUAGES.get(language.code, language.code),

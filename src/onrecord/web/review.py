@@ -7,9 +7,8 @@ from fastapi.responses import Response
 
 from onrecord.data.segment import Segment
 from onrecord.review import Ruling, is_same_clip
-from onrecord.web.pages.common import Current, page
 from onrecord.web.sampling import measure, next_clip, tally
-from onrecord.web.site import Site
+from onrecord.web.site import Current, Site, page
 
 router = APIRouter()
 Text = Annotated[str, Body(embed=True)]

@@ -12,9 +12,8 @@ from pydantic import BaseModel, Field
 from onrecord.concordance import QueryError, write_clips, write_hits
 from onrecord.concordance.hits import Hits
 from onrecord.concordance.index import Index
-from onrecord.web.pages.common import Current, page
 from onrecord.web.rendering import link
-from onrecord.web.site import Site
+from onrecord.web.site import Current, Site, page
 
 PAGE = 50  # hits
 MOST_FREQUENCIES = 500

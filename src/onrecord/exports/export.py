@@ -1,7 +1,6 @@
 """One export: what is asked for, and the means that every writer shares."""
 
 import pickle
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +10,7 @@ from uuid import uuid4
 
 from onrecord.data.segment import Segment
 from onrecord.settings import Filters
+from onrecord.system.progress import Progress
 
 if TYPE_CHECKING:
     from onrecord.store.reader import StoredCorpus
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 NO_CLIPS = "No clip passed the filters, so the export is empty."
 
 T = TypeVar("T")
-Work = Callable[["Job", str], Iterable[T]]
+Work = Callable[["Export", str], Iterable[T]]
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class Export:
     corpus: "StoredCorpus"
     format: str
     out: Path  # where the writer makes its file, or fills its folder
@@ -73,35 +73,25 @@ class Job:
             results: Iterable[Iterable[T]] = map(_unspool, spools)
         else:
             results = (work(self, name) for name in names)
-        for result in _counted(results, len(names), f"Exporting {self.format}"):
+        for result in Progress().track(results, f"Exporting {self.format}", len(names)):
             yield from result
 
-    def run(self, work: Callable[["Job", str], None]) -> None:
+    def run(self, work: Callable[["Export", str], None]) -> None:
         """Have `work` write the files of each recording."""
         for _ in self.stream(partial(_quietly, work)):
             pass
 
 
-def _counted(items: Iterable[T], total: int, title: str) -> Iterable[T]:
-    """With a progress bar, if somebody is watching."""
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, title, total, console=Console(stderr=True), transient=True)
-
-
-def _quietly(work: Callable[[Job, str], None], job: Job, name: str) -> Iterable[None]:
-    work(job, name)
+def _quietly(work: Callable[[Export, str], None], export: Export, name: str) -> Iterable[None]:
+    work(export, name)
     return ()
 
 
-def _spool(job: Job, work: Work[Any], name: str) -> Path:
+def _spool(export: Export, work: Work[Any], name: str) -> Path:
     """Results wait on disk, so that memory does not grow with a recording's length."""
-    path = job.scratch / uuid4().hex
+    path = export.scratch / uuid4().hex
     with path.open("wb") as file:
-        for result in work(job, name):
+        for result in work(export, name):
             pickle.dump(result, file)
     return path
 

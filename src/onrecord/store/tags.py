@@ -1,7 +1,7 @@
 """Lemmas, parts of speech and features of speeches, from the best source there is."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from onrecord.concordance.taggers import load_tagger
 from onrecord.data.transcript import Speech, Tag
 from onrecord.system import files
 
 if TYPE_CHECKING:
     from onrecord.store.reader import StoredCorpus
 
-Progress = Callable[[int, int], None]  # done, total
 Tagged = dict[str, tuple[Tag, ...]]  # by the digest of a speech's text
 
 _WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\p{Cf}]|['’\"״-](?=[\p{L}\p{N}]))*")
@@ -27,7 +25,7 @@ class Annotations:
     """The record's own tags, else those stored by `annotate`, else simplemma's lemmas."""
 
     def __init__(self, corpus: "StoredCorpus") -> None:
-        self._folder = corpus.path / "tags"
+        self._folder = corpus.store.tags
         self._language = corpus.language
         self._stored = lru_cache(4)(self.stored)
 
@@ -58,28 +56,6 @@ class Annotations:
 
     def _file(self, transcript: str) -> Path:
         return self._folder / files.digest(transcript)
-
-
-def annotate(
-    corpus: "StoredCorpus", *, tagger: str = "stanza", progress: Progress | None = None
-) -> int:
-    """Tag the speeches that were found in a recording and have no tags yet, and count them."""
-    tag = load_tagger(tagger, corpus.language)
-    found: dict[str, set[int]] = {}
-    for recording in corpus.recordings:
-        alignment = corpus.alignment(recording)
-        for transcript, speech in set(alignment.sentences[["transcript", "speech"]].tolist()):
-            found.setdefault(alignment.transcripts[transcript], set()).add(speech)
-    annotations, count = Annotations(corpus), 0
-    for done, (name, numbers) in enumerate(sorted(found.items()), 1):
-        speeches, tagged = corpus.transcripts[name].speeches, annotations.stored(name)
-        texts = {speeches[n].text for n in numbers if not speeches[n].tags}
-        if new := sorted(text for text in texts if files.digest(text) not in tagged):
-            annotations.store(name, tagged | {files.digest(text): tag(text) for text in new})
-            count += len(new)
-        if progress:
-            progress(done, len(found))
-    return count
 
 
 def tag_words(tags: Sequence[Tag], spans: Iterable[tuple[int, int]]) -> list[tuple[str, str, str]]:

@@ -1,1 +1,0 @@
-"""A module for each page, with the requests that it makes."""
