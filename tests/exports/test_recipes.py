@@ -68,6 +68,7 @@ def within(start, end, span):
     return span[0] - 0.5 <= start < end <= span[1] + 0.5
 
 
+@pytest.mark.model
 def test_eduskunta_from_the_minutes_xml(tmp_path):
     spans = speak(tmp_path, "fi", FINNISH)
     turns = "".join(
@@ -105,6 +106,7 @@ def test_eduskunta_from_the_minutes_xml(tmp_path):
     ],
     ids=["en", "hr"],
 )
+@pytest.mark.model
 def test_parlaspeech_from_parlamint_tei(tmp_path, language, speeches, changes):
     spans = speak(tmp_path, language, speeches)
     name = "ParlaMint-XX_2020-02-13-0"
@@ -136,6 +138,7 @@ def test_parlaspeech_from_parlamint_tei(tmp_path, language, speeches, changes):
     assert (out / "concordancer/corpus.vert").read_text("utf-8").count("<s ") == len(lines)
 
 
+@pytest.mark.model
 def test_knesset_from_a_word_protocol(tmp_path):
     spans = speak(tmp_path, "he", HEBREW_SOUNDS)
     paragraphs = [

@@ -92,14 +92,14 @@ def test_whisper_listens_where_there_is_too_little_to_teach_from(
 def test_a_window_in_which_whisper_loses_its_way_is_heard_again(
     samples, usual, tmp_path, monkeypatch, looped
 ):
-    def derailing(*arguments, guesses=transcribe._guesses):
-        for window, guess in guesses(*arguments):
+    def derailing(*arguments, real=transcribe._decode_windows):
+        for window, decoded in real(*arguments):
             if window.last - window.first > 1100:
-                few = {"tokens": guess.tokens[:9], "attention": guess.attention[:10]}
-                guess = replace(guess, looped=looped, **few)
-            yield window, guess
+                few = {"tokens": decoded.tokens[:9], "attention": decoded.attention[:10]}
+                decoded = replace(decoded, looped=looped, **few)
+            yield window, decoded
 
-    monkeypatch.setattr(transcribe, "_guesses", derailing)
+    monkeypatch.setattr(transcribe, "_decode_windows", derailing)
     corpus = build(tmp_path, samples, model=TINY, second_look="none", speakers=False)
     heard, expected = (" ".join(c.alignment("sitting").heard.folded) for c in (corpus, usual))
     assert Levenshtein.normalized_distance(heard, expected) < 0.15

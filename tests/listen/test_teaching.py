@@ -1,4 +1,4 @@
-"""Teaching on a sitting spoken by eSpeak, with the smallest encoder and short lessons."""
+"""Teaching on a sitting spoken by eSpeak, with the smallest encoder and little training."""
 
 import io
 import json
@@ -12,8 +12,8 @@ import soundfile
 
 import onrecord
 from onrecord.listen.taught import Outcome
-from onrecord.teach import classroom
 from onrecord.teach import self_training as teach
+from onrecord.teach import training
 
 pytestmark = [
     pytest.mark.model,
@@ -48,11 +48,23 @@ def sitting(folder, seed, count):
 def taught(tmp_path_factory):
     folder = tmp_path_factory.mktemp("taught")
     edited = sitting(folder / "in", 0, 120)
-    trained_on = []
+    trainers, trained_on = [], []
 
-    def train(heads, lessons, *rest, real=classroom.train):
-        trained_on.append([{e.takes[0].untyped_storage().data_ptr() for e in x} for x in lessons])
-        real(heads, lessons, *rest)
+    def prepare(trainer, share, real=training.Trainer.prepare):
+        real(trainer, share)
+        trainers.append(trainer)
+
+    def train_heads(heads, by_head, *rest, real=training.train_heads):
+        """Note where the excerpts start that each head is given examples from."""
+        (trainer,) = trainers
+        starts = {
+            encodings[0].untyped_storage().data_ptr(): int(excerpt.voiced.positions[0])
+            for excerpt, encodings in zip(trainer.excerpts, trainer.encodings, strict=True)
+        }
+        trained_on.append(
+            [{starts[e.encodings[0].untyped_storage().data_ptr()] for e in x} for x in by_head]
+        )
+        real(heads, by_head, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
         for name, value in {
@@ -61,8 +73,9 @@ def taught(tmp_path_factory):
             "SEED_MINUTES": 2,
         }.items():
             patch.setattr(teach, name, value)
-        patch.setattr(classroom, "FEWEST_STEPS", 120)
-        patch.setattr(classroom, "train", train)
+        patch.setattr(training, "FEWEST_STEPS", 120)
+        patch.setattr(training.Trainer, "prepare", prepare)
+        patch.setattr(training, "train_heads", train_heads)
         options = OPTIONS | {"encoder": "openai/whisper-tiny"}
         corpus = onrecord.build([folder / "in"], folder / "corpus", **options)
     return corpus, edited, trained_on
@@ -80,7 +93,9 @@ def test_every_excerpt_has_a_head_that_never_trained_on_it(taught):
     (held_out,) = Outcome.load(corpus.path / "listener").held_out.values()
     assert len({head for _, _, head in held_out}) == teach.FOLDS
     seen = [set().union(*by_round) for by_round in zip(*rounds, strict=True)]
-    assert len(set().union(*seen)) >= teach.FOLDS and not set.intersection(*seen)
+    assert len(set().union(*seen)) >= teach.FOLDS
+    for start, _, head in held_out:
+        assert start not in seen[head]
 
 
 def test_another_corpus_can_borrow_the_listener(taught, tmp_path):

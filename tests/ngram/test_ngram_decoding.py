@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from onrecord.data.recognition import Emissions
 from onrecord.errors import UsageError
-from onrecord.listen.ngram import decode, decoding, read_arpa, train
+from onrecord.listen.ngram import beam_search, decode, read_arpa, train
 
 LETTERS = ("", " ", *"abcdefghijklmnopqrstuvwxyz")
 HOP = 320
@@ -62,7 +62,7 @@ def test_no_word_spans_a_jump(model):
 
 
 def test_long_speech_is_cut_between_words(model, monkeypatch):
-    monkeypatch.setattr(decoding, "LONGEST_STRETCH", 23)
+    monkeypatch.setattr(beam_search, "LONGEST_STRETCH", 23)
     heard = decode(frames("the bil_l is read " * 20), model)
     assert heard.folded == ("the", "bill", "is", "read") * 20
 

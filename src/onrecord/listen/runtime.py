@@ -1,15 +1,14 @@
 """Running a PyTorch module as fast as this machine allows: on CUDA, or else through OpenVINO."""
 
-import ctypes.util
 import gc
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+
+from onrecord.system.machine import has_gpu
+from onrecord.system.threads import thread_map
 
 T = TypeVar("T")
 
@@ -26,14 +25,9 @@ class Network:
         def work(batch: Sequence[T]) -> np.ndarray:
             return self.infer(np.stack([prepare(item) for item in batch]))
 
-        pending: deque[Future[np.ndarray]] = deque()
-        with ThreadPoolExecutor(self.streams) as pool:
-            for first in range(0, len(items), self.batch):
-                pending.append(pool.submit(work, items[first : first + self.batch]))
-                if len(pending) > 2 * self.streams:
-                    yield from pending.popleft().result()
-            while pending:
-                yield from pending.popleft().result()
+        batches = (items[at : at + self.batch] for at in range(0, len(items), self.batch))
+        for outputs in thread_map(work, batches, self.streams):
+            yield from outputs
 
 
 _loaded: dict[tuple, Any] = {}
@@ -42,7 +36,7 @@ _loaded: dict[tuple, Any] = {}
 def resident(load: Callable[..., T]) -> Callable[..., T]:
     """Keep what `load` returns until any such function loads something else: models are large."""
 
-    def cached(*names: str) -> T:
+    def cached(*names: object) -> T:
         if (load, *names) not in _loaded:
             _loaded.clear()
             gc.collect()
@@ -50,15 +44,6 @@ def resident(load: Callable[..., T]) -> Callable[..., T]:
         return _loaded[load, *names]
 
     return cached
-
-
-@cache
-def has_gpu() -> bool:
-    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
-        return False  # with no driver, PyTorch's slow import can be spared
-    import torch
-
-    return torch.cuda.is_available()
 
 
 def network(key: str, make: Callable[[], Any], shape: tuple[int, ...]) -> Network:
@@ -74,7 +59,7 @@ def network(key: str, make: Callable[[], Any], shape: tuple[int, ...]) -> Networ
 def eager(module: Any, *, batch: int, streams: int) -> Network:
     import torch
 
-    device, dtype = placement()
+    device, dtype = device_and_dtype()
     module = module.eval().to(device)
 
     def infer(inputs: np.ndarray) -> np.ndarray:
@@ -84,7 +69,7 @@ def eager(module: Any, *, batch: int, streams: int) -> Network:
     return Network(infer, batch, streams)
 
 
-def placement() -> tuple[str, Any]:
+def device_and_dtype() -> tuple[str, Any]:
     """The device for PyTorch's own work, and the narrowest float that is fast there."""
     import torch
 

@@ -137,7 +137,7 @@ def _network(folder: Path, digest: str) -> Network:
         from torch.nn import Sequential
 
         from onrecord.listen.heads import new_heads
-        from onrecord.listen.whisper.encoder import Encoder
+        from onrecord.listen.whisper.model import Encoder
 
         heads = new_heads(outcome.heads, zeros(2, stated["d_model"]), len(outcome.alphabet))
         heads.load_state_dict(load_file(folder / HEADS))

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 
@@ -18,6 +19,7 @@ def cores() -> int:
 
 def gpus() -> list[str]:
     """The CUDA devices that we may use, found without the seconds that importing PyTorch takes."""
+    from ctypes.util import find_library
     from importlib import metadata
 
     if metadata.version("torch").endswith("+cpu"):
@@ -25,7 +27,17 @@ def gpus() -> list[str]:
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [device for device in visible.split(",") if device not in ("", "-1")]
     if not shutil.which("nvidia-smi"):
-        return []
+        return ["0"] if find_library("cuda") or find_library("nvcuda") else []
     query = ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"]
     listed = subprocess.run(query, capture_output=True, text=True, check=False)
     return listed.stdout.split() if listed.returncode == 0 else []
+
+
+@cache
+def has_gpu() -> bool:
+    """Whether this process can run PyTorch on one of `gpus()`."""
+    if not gpus():
+        return False
+    import torch
+
+    return torch.cuda.is_available()

@@ -20,7 +20,7 @@ SPEEDS = 10, 9, 11  # in tenths; other speeds sound like other speakers
 
 @dataclass(frozen=True)
 class Excerpt:
-    source: Audio
+    audio: Audio
     voiced: VoicedAudio  # this part of it alone
 
     def __len__(self) -> int:
@@ -35,17 +35,17 @@ class Excerpt:
         return torch.from_numpy(frames).to(torch.bfloat16)
 
 
-def sample(sources: Sequence[Audio], frames: int, level_floor: float | None) -> list[Excerpt]:
+def sample(recordings: Sequence[Audio], frames: int, level_floor: float | None) -> list[Excerpt]:
     """Excerpts taken in turn from the recordings, at random, until `frames` are reached."""
     rng = np.random.default_rng(0)
-    distinct = sorted({source.key: source for source in sources}.items())
+    distinct = sorted({audio.key: audio for audio in recordings}.items())
     most = 2 * frames // EXCERPT
     shuffled = []
     for index in rng.permutation(len(distinct))[:most]:
-        source = distinct[index][1]
-        voiced = VoicedAudio.of(source, HOP, level_floor)
+        audio = distinct[index][1]
+        voiced = VoicedAudio.of(audio, HOP, level_floor)
         parts = voiced.windows(EXCERPT, slack=FULL_WINDOW // 5)
         taken = (parts[i] for i in rng.permutation(len(parts))[:most])
-        shuffled.append([Excerpt(source, voiced.part(part)) for part in taken])
+        shuffled.append([Excerpt(audio, voiced.part(part)) for part in taken])
     excerpts = [excerpt for turn in zip_longest(*shuffled) for excerpt in turn if excerpt]
     return excerpts[: np.searchsorted(np.cumsum([len(e) for e in excerpts]), frames) + 1]

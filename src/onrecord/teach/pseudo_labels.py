@@ -18,13 +18,12 @@ LONG_PAUSE = RATE
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
-    start: int
-    end: int
+class PseudoLabel:
+    span: Interval
     text: str
 
 
-def runs(alignment: Alignment) -> Iterator[Run]:
+def pseudo_labels(alignment: Alignment) -> Iterator[PseudoLabel]:
     """Trusted words with nothing else between them, parted at their widest pauses."""
     timed = np.flatnonzero(alignment.words["start"] >= 0)
     words = alignment.words[timed]
@@ -41,7 +40,9 @@ def runs(alignment: Alignment) -> Iterator[Run]:
     for a, b in split_at_pauses(starts, ends, apart, LONGEST, merit):
         if trusted[a] and SHORTEST <= ends[b - 1] - starts[a] <= LONGEST:
             text = " ".join(alignment.spoken[word] for word in timed[a:b])
-            yield Run(int(starts[a] - margins[a]), int(ends[b - 1] + margins[b]), text)
+            yield PseudoLabel(
+                Interval(int(starts[a] - margins[a]), int(ends[b - 1] + margins[b])), text
+            )
 
 
 def errors(alignment: Alignment) -> tuple[int, int]:

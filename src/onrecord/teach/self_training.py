@@ -16,15 +16,15 @@ from safetensors.torch import save
 from onrecord.data.recognition import Recognition
 from onrecord.data.script import Script
 from onrecord.data.sound import RATE, Audio
-from onrecord.listen.runtime import has_gpu
 from onrecord.listen.taught import HEADS, Outcome
 from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import whisper
 from onrecord.match import Index
 from onrecord.settings import ListenSettings
-from onrecord.teach.classroom import Classroom, Found
+from onrecord.system.machine import has_gpu
 from onrecord.teach.excerpts import FRAMES_A_MINUTE, sample
-from onrecord.teach.pseudo_labels import errors, runs
+from onrecord.teach.pseudo_labels import errors, pseudo_labels
+from onrecord.teach.training import Alignments, Trainer
 from onrecord.text import Language
 
 CPU_ENCODER, GPU_ENCODER = "openai/whisper-base", "openai/whisper-small"
@@ -42,7 +42,7 @@ class Untaught(Exception):
 
 
 def self_train(
-    sources: Sequence[Audio],
+    recordings: Sequence[Audio],
     language: Language,
     settings: ListenSettings,
     index: Index,
@@ -51,15 +51,15 @@ def self_train(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Outcome:
     """Write a listener into `folder`, or the reason why there is none. Progress adds up to 1."""
-    excerpts = sample(sources, MOST_MINUTES * FRAMES_A_MINUTE, settings.level_floor)
+    excerpts = sample(recordings, MOST_MINUTES * FRAMES_A_MINUTE, settings.level_floor)
     minutes = sum(map(len, excerpts)) / FRAMES_A_MINUTE
     encoder = settings.encoder or (GPU_ENCODER if has_gpu() else CPU_ENCODER)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         if minutes < FEWEST_MINUTES:
             raise Untaught(f"it takes {FEWEST_MINUTES} minutes of speech, not {minutes:.1f}")
-        room = Classroom(whisper(encoder), excerpts, language, index, load_script, progress)
-        result = _lesson(room, encoder, folder, small=minutes < AFFORDABLE_MINUTES)
+        trainer = Trainer(whisper(encoder), excerpts, language, index, load_script, progress)
+        result = _rounds(trainer, encoder, folder, small=minutes < AFFORDABLE_MINUTES)
         result = replace(result, complete=minutes >= MOST_MINUTES)
     except Untaught as cause:
         result = Outcome(False, False, f"No listener was taught: {cause}. Whisper listens instead.")
@@ -67,70 +67,74 @@ def self_train(
     return result
 
 
-def _lesson(room: Classroom, encoder: str, folder: Path, *, small: bool) -> Outcome:
-    seeds = _seed(room, share=0.1)
+def _rounds(trainer: Trainer, encoder: str, folder: Path, *, small: bool) -> Outcome:
+    seeds = _seed(trainer, share=0.1)
     whisper_cer = _cer(seeds)
     if small and whisper_cer < BEYOND_REACH:
         raise Untaught(
             f"Whisper mishears only {whisper_cer:.0%} of the letters, and there is little audio"
         )
-    room.prepare(share=0.2)
+    trainer.prepare(share=0.2)
 
-    heads = room.new_heads(1)
-    room.train(heads, seeds, FIRST_EPOCHS, share=0.05)
-    found: Found = {**seeds, **room.hear(heads)}
-    heads = room.new_heads(FOLDS)
+    heads = trainer.new_heads(1)
+    trainer.train(heads, seeds, FIRST_EPOCHS, share=0.05)
+    alignments: Alignments = {**seeds, **trainer.recognise(heads)}
+    heads = trainer.new_heads(FOLDS)
     for epochs in EPOCHS:
-        if len({number % FOLDS for number in found if any(runs(found[number]))}) < 2:
+        if (
+            len({number % FOLDS for number in alignments if any(pseudo_labels(alignments[number]))})
+            < 2
+        ):
             raise Untaught("too little of what the new listener heard matched the transcripts")
-        room.train(heads, found, epochs, share=0.65 * epochs / sum(EPOCHS))
-        found = room.hear(heads)
+        trainer.train(heads, alignments, epochs, share=0.65 * epochs / sum(EPOCHS))
+        alignments = trainer.recognise(heads)
 
-    cer = _cer(found)
+    cer, minutes = _cer(alignments), _minutes(alignments)
     measured = f"on clips held back from it, {cer:.0%} of the letters differ from the record"
     if cer > WORST_CER or (small and whisper_cer < cer):
         raise Untaught(f"{measured} ({whisper_cer:.0%} for Whisper); more audio would help")
     weights = save(heads.cpu().state_dict())
     (folder / HEADS).write_bytes(weights)
     held_out: dict[str, list[tuple[int, int, int]]] = {}
-    for number, excerpt in enumerate(room.excerpts):
+    for number, excerpt in enumerate(trainer.excerpts):
         first, last = excerpt.voiced.positions[[0, -1]].tolist()
-        held_out.setdefault(excerpt.source.key, []).append((first, last + HOP, number % FOLDS))
+        held_out.setdefault(excerpt.audio.key, []).append((first, last + HOP, number % FOLDS))
     return Outcome(
         taught=True,
         complete=False,
-        summary=f"Taught a listener on {encoder} from {_minutes(found):.0f} minutes; {measured}.",
+        summary=f"Taught a listener on {encoder} from {minutes:.0f} minutes; {measured}.",
         digest=hashlib.sha256(weights).hexdigest()[:24],
         encoder=encoder,
         heads=FOLDS,
-        alphabet=room.alphabet,
+        alphabet=trainer.alphabet,
         held_out=held_out,
         whisper_is_better=whisper_cer < cer,
     )
 
 
-def _seed(room: Classroom, share: float) -> Found:
+def _seed(trainer: Trainer, share: float) -> Alignments:
     """Have Whisper transcribe excerpts until enough of them matches the transcripts."""
-    hearings: dict[int, Recognition] = {}
-    for number in range(min(len(room.excerpts), MOST_SEED_EXCERPTS)):
-        hearings[number] = room.transcribe(number)
-        if _minutes(found := room.align(hearings)) >= SEED_MINUTES:
+    recognitions: dict[int, Recognition] = {}
+    for number in range(min(len(trainer.excerpts), MOST_SEED_EXCERPTS)):
+        recognitions[number] = trainer.transcribe(number)
+        if _minutes(alignments := trainer.align(recognitions)) >= SEED_MINUTES:
             break
-    room.progress(share)
-    if _minutes(found) < FEWEST_SEED_MINUTES:
-        tried = sum(len(room.excerpts[number]) for number in hearings) / FRAMES_A_MINUTE
+    trainer.progress(share)
+    if (matched := _minutes(alignments)) < FEWEST_SEED_MINUTES:
+        tried = sum(len(trainer.excerpts[number]) for number in recognitions) / FRAMES_A_MINUTE
         raise Untaught(
-            f"of {tried:.0f} minutes that Whisper transcribed, only {_minutes(found):.1f} matched "
+            f"of {tried:.0f} minutes that Whisper transcribed, only {matched:.1f} matched "
             "the transcripts; check the language, or try a larger --encoder"
         )
-    return found
+    return alignments
 
 
-def _minutes(found: Found) -> float:
-    return sum(run.end - run.start for one in found.values() for run in runs(one)) / RATE / 60
+def _minutes(alignments: Alignments) -> float:
+    spans = [label.span for one in alignments.values() for label in pseudo_labels(one)]
+    return sum(span.end - span.start for span in spans) / RATE / 60
 
 
-def _cer(found: Found) -> float:
-    counts = [errors(alignment) for alignment in found.values()]
+def _cer(alignments: Alignments) -> float:
+    counts = [errors(alignment) for alignment in alignments.values()]
     length = sum(length for _, length in counts)
     return sum(distance for distance, _ in counts) / length if length else 1.0

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
 from scipy.sparse import csr_array
 
-from onrecord.data.sound import RATE
+from onrecord.audio.spectra import mel_bank
 from onrecord.listen.windows import padded
 
 HOP = 320  # samples in one of the encoder's frames, which is two of the spectrogram's
@@ -29,13 +29,4 @@ def log_mel(samples: np.ndarray, frames: int, bands: int) -> np.ndarray:
 
 @cache
 def _filters(bands: int) -> csr_array:
-    """Triangles of equal area on Slaney's scale: linear up to 1 kHz, then logarithmic."""
-    step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, bands + 2)
-    corners = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
-    hertz = np.fft.rfftfreq(FFT, 1 / RATE)
-    rows = [
-        np.interp(hertz, [low, peak, high], [0, 2 / (high - low), 0])
-        for low, peak, high in sliding_window_view(corners, 3)
-    ]
-    return csr_array(np.array(rows, np.float32))
+    return csr_array(mel_bank(FFT, bands, "slaney").astype(np.float32))

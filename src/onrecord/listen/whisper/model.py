@@ -4,20 +4,21 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from torch import nn
+from torch.nn.functional import gelu, scaled_dot_product_attention
 
 from onrecord.listen.hub import configuration, fingerprint, locate, pretrained
-from onrecord.listen.runtime import network, placement, resident
+from onrecord.listen.runtime import device_and_dtype, network, resident
 from onrecord.listen.whisper import whisper_code
-from onrecord.listen.whisper.encoder import Encoder, attend, feed_forward, remember, split_heads
 from onrecord.listen.whisper.mel import FULL_WINDOW, log_mel
 from onrecord.text import Language
 
 T = TypeVar("T")
-Memory = list[tuple[torch.Tensor, torch.Tensor]]  # keys and values, for each layer
+KVCache = list[tuple[torch.Tensor, torch.Tensor]]  # keys and values, for each layer
 
 
 class Whisper:
@@ -25,7 +26,7 @@ class Whisper:
         self.bands = configuration(model)["num_mel_bins"]
         shape = self.bands, 2 * FULL_WINDOW
         self.encoder = network(f"whisper {fingerprint(model)}", lambda: Encoder(model), shape)
-        self.device, self.dtype = placement()
+        self.device, self.dtype = device_and_dtype()
         self.batch = 32 if self.device == "cuda" else 8
         self.decoder = pretrained("WhisperModel", model, dtype=self.dtype).decoder.to(self.device)
         self.tokenizer = pretrained("AutoTokenizer", model)
@@ -76,33 +77,33 @@ class Whisper:
                 encoded = torch.from_numpy(np.stack(list(islice(outputs, self.batch))))
                 yield turn[at : at + self.batch], encoded.to(self.device, self.dtype)
 
-    def memory(self, encoded: torch.Tensor) -> Memory:
-        pairs = (remember(layer.encoder_attn, encoded) for layer in self.decoder.layers)
+    def cross_kv_cache(self, encoded: torch.Tensor) -> KVCache:
+        pairs = (keys_and_values(layer.encoder_attn, encoded) for layer in self.decoder.layers)
         return [(keys.contiguous(), values.contiguous()) for keys, values in pairs]
 
     def decode(
         self,
         tokens: torch.Tensor,
-        memory: Memory,
-        past: Memory,
+        cross_kv: KVCache,
+        kv_cache: KVCache,
         attention: list[torch.Tensor] | None = None,
     ) -> torch.Tensor:
-        """Logits after each token. `past` is extended; `attention` gets where the last looked."""
-        done = past[0][0].shape[2] if past else 0
+        """Logits after each token. Extends `kv_cache`, and `attention` with the last token's."""
+        done = kv_cache[0][0].shape[2] if kv_cache else 0
         positions = self.decoder.embed_positions.weight[done : done + tokens.shape[1]]
         states = self.decoder.embed_tokens(tokens) + positions
         looks = []
         for depth, layer in enumerate(self.decoder.layers):
             normal = layer.self_attn_layer_norm(states)
-            keys, values = remember(layer.self_attn, normal)
+            keys, values = keys_and_values(layer.self_attn, normal)
             if done:
-                keys = torch.cat([past[depth][0], keys], dim=2)
-                values = torch.cat([past[depth][1], values], dim=2)
-            past[depth : depth + 1] = [(keys, values)]
+                keys = torch.cat([kv_cache[depth][0], keys], dim=2)
+                values = torch.cat([kv_cache[depth][1], values], dim=2)
+            kv_cache[depth : depth + 1] = [(keys, values)]
             states = states + attend(layer.self_attn, normal, keys, values, causal=not done)
 
             cross, normal = layer.encoder_attn, layer.encoder_attn_layer_norm(states)
-            keys, values = memory[depth]
+            keys, values = cross_kv[depth]
             queries = split_heads(cross.q_proj(normal) * cross.scaling, cross.num_heads)
             weights = (queries @ keys.mT).softmax(dim=3)  # for few queries, beats the fused kernel
             looks.append(weights[:, self.timing_heads[depth], -1])
@@ -115,3 +116,50 @@ class Whisper:
 
 
 whisper = resident(Whisper)
+
+
+def split_heads(states: torch.Tensor, heads: int) -> torch.Tensor:
+    return states.unflatten(2, (heads, -1)).transpose(1, 2)
+
+
+def attend(
+    attention: Any,
+    states: torch.Tensor,
+    keys: torch.Tensor,
+    values: torch.Tensor,
+    causal: bool = False,
+) -> torch.Tensor:
+    queries = split_heads(attention.q_proj(states), attention.num_heads)
+    mixed = scaled_dot_product_attention(queries, keys, values, is_causal=causal)
+    return attention.out_proj(mixed.transpose(1, 2).flatten(2))
+
+
+def keys_and_values(attention: Any, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The keys and values, each shaped (batch, heads, frames, width)."""
+    heads = attention.num_heads
+    keys, values = attention.k_proj(states), attention.v_proj(states)
+    return split_heads(keys, heads), split_heads(values, heads)
+
+
+def feed_forward(layer: Any, states: torch.Tensor) -> torch.Tensor:
+    return layer.fc2(gelu(layer.fc1(layer.final_layer_norm(states))))
+
+
+class Encoder(nn.Module):
+    """The encoder as a plain module, which can be traced."""
+
+    def __init__(self, model: str) -> None:
+        super().__init__()
+        self.whisper = pretrained("WhisperModel", model, dtype=torch.float32).encoder
+
+    def forward(self, mel: torch.Tensor) -> torch.Tensor:
+        whisper = self.whisper
+        states = gelu(whisper.conv2(gelu(whisper.conv1(mel)))).transpose(1, 2)
+        states = states + whisper.embed_positions.weight
+        for layer in whisper.layers:
+            normal = layer.self_attn_layer_norm(states)
+            states = states + attend(
+                layer.self_attn, normal, *keys_and_values(layer.self_attn, normal)
+            )
+            states = states + feed_forward(layer, states)
+        return whisper.layer_norm(states)

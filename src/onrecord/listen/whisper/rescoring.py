@@ -10,7 +10,7 @@ import torch
 
 from onrecord.audio.clips import read_samples
 from onrecord.data.rescoring import GAP, WORD_COSTS, Answers, Query, Text
-from onrecord.listen.whisper.model import Memory, Whisper, whisper
+from onrecord.listen.whisper.model import KVCache, Whisper, whisper
 from onrecord.text import Language
 
 
@@ -32,8 +32,8 @@ class WhisperRescorer:
         model = whisper(self.model)
         for batch, encoded in model.encode(partial(_samples, flac), queries):
             for query, one in zip(batch, encoded, strict=True):
-                memory = model.memory(one[None])
-                answers.append([_force(model, memory, text, language) for text in query.texts])
+                cross_kv = model.cross_kv_cache(one[None])
+                answers.append([_force(model, cross_kv, text, language) for text in query.texts])
                 progress(1 / len(queries))
         return answers
 
@@ -43,7 +43,7 @@ def _samples(flac: Path, query: Query) -> np.ndarray:
     return np.concatenate([np.pad(clip / (clip.std() + 1e-9), (0, GAP)) for clip in clips])
 
 
-def _force(model: Whisper, memory: Memory, text: Text, language: Language) -> np.ndarray:
+def _force(model: Whisper, cross_kv: KVCache, text: Text, language: Language) -> np.ndarray:
     prompt = model.prompt(language)
     parts = []
     for marks, word in zip(text.marks, [*text.words, ""], strict=True):
@@ -56,7 +56,7 @@ def _force(model: Whisper, memory: Memory, text: Text, language: Language) -> np
     found = np.full(len(text.words), np.nan, WORD_COSTS)
 
     given = torch.tensor([prompt + tokens[:-1]], device=model.device)
-    logits = model.decode(given, memory, [])[0, len(prompt) - 1 :, : model.end + 1]
+    logits = model.decode(given, cross_kv, [])[0, len(prompt) - 1 :, : model.end + 1]
     spoken = np.flatnonzero(part[: len(tokens)] % 2)  # punctuation is nobody's mistake
     plain = logits[spoken].softmax(dim=1).cpu().numpy()
     asked = np.array(tokens)[spoken]

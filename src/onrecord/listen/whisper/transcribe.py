@@ -11,7 +11,7 @@ from onrecord.data.recognition import Hypothesis
 from onrecord.data.sound import RATE
 from onrecord.listen.recognised import heard_from
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP
-from onrecord.listen.whisper.model import Memory, Whisper
+from onrecord.listen.whisper.model import KVCache, Whisper
 from onrecord.listen.windows import VoicedAudio, Window
 from onrecord.text import Language
 
@@ -26,7 +26,7 @@ MARKS = frozenset([*".,;:?!。，", "..."])
 
 
 @dataclass(frozen=True, slots=True)
-class Guess:
+class Decoded:
     tokens: list[int]
     attention: np.ndarray  # (tokens + 1, frames)
     looped: bool
@@ -45,9 +45,9 @@ def transcribe(
     windows = voiced.windows(FULL_WINDOW, slack=SLACK)
     for left in range(halvings, -1, -1):
         again: list[Window] = []
-        for window, guess in _guesses(model, voiced, windows, language):
-            words, length = list(_timed_words(model, guess, language)), window.last - window.first
-            if left and length > 2 * LONGEST_GAP and (guess.looped or _skips(words, length)):
+        for window, decoded in _decode_windows(model, voiced, windows, language):
+            words, length = list(_timed_words(model, decoded, language)), window.last - window.first
+            if left and length > 2 * LONGEST_GAP and (decoded.looped or _skips(words, length)):
                 again += voiced.halves(window)
                 continue
             positions = voiced.positions[window.first : window.last]
@@ -64,29 +64,29 @@ def _skips(words: list[tuple[str, int, int]], length: int) -> bool:
     return bool(np.diff(edges)[::2].max() > LONGEST_GAP)
 
 
-def _guesses(
+def _decode_windows(
     model: Whisper, voiced: VoicedAudio, windows: Sequence[Window], language: Language
-) -> Iterator[tuple[Window, Guess]]:
+) -> Iterator[tuple[Window, Decoded]]:
     for batch, encoded in model.encode(lambda w: voiced.read(w.first, w.last), windows):
         lengths = [window.last - window.first for window in batch]
-        yield from zip(batch, _guess(model, encoded, lengths, language), strict=True)
+        yield from zip(batch, _greedy_decode(model, encoded, lengths, language), strict=True)
 
 
-def _guess(
+def _greedy_decode(
     model: Whisper, encoded: torch.Tensor, lengths: list[int], language: Language
-) -> Iterator[Guess]:
+) -> Iterator[Decoded]:
     prompt = model.prompt(language)
-    memory = model.memory(encoded)
-    past: Memory = []
+    cross_kv = model.cross_kv_cache(encoded)
+    kv_cache: KVCache = []
     attention: list[torch.Tensor] = []
     opening = torch.tensor([prompt] * len(lengths), device=model.device)
-    logits = model.decode(opening, memory, past, attention)
+    logits = model.decode(opening, cross_kv, kv_cache, attention)
     silent = logits[:, 0].softmax(dim=1)[:, prompt[-1] - 1] > NO_SPEECH  # that token is "no speech"
     banned = [token for token in model.generation.get("suppress_tokens") or [] if token < model.end]
     limits = [min(8 + n * HOP * MOST_TOKENS // RATE, model.context - len(prompt)) for n in lengths]
 
     rows: list[list[int]] = [[] for _ in lengths]
-    sureness = np.zeros(len(rows))
+    log_probs = np.zeros(len(rows))
     going, ended = set(range(len(rows))), set()
     while True:
         scores = logits[:, -1, : model.end + 1]
@@ -95,22 +95,22 @@ def _guess(
         for row, (token, score) in enumerate(zip(tokens.tolist(), best.tolist(), strict=True)):
             if row not in going:
                 continue
-            sureness[row] += score
+            log_probs[row] += score
             if token == model.end:
                 ended.add(row)
             else:
                 rows[row].append(token)
             if row in ended or _cut_loop(rows[row]) or len(rows[row]) >= limits[row]:
                 going.remove(row)
-        logits = model.decode(tokens[:, None], memory, past, attention)
+        logits = model.decode(tokens[:, None], cross_kv, kv_cache, attention)
         if not going:
             break
 
     looked = torch.stack(attention, dim=1).cpu().numpy()
     for row, said in enumerate(rows):
-        invented = silent[row] and sureness[row] / (len(said) + 1) < UNSURE
+        invented = silent[row] and log_probs[row] / (len(said) + 1) < UNSURE
         attended = looked[row, : len(said) + 1, : lengths[row]]
-        yield Guess([] if invented else said, attended, looped=row not in ended)
+        yield Decoded([] if invented else said, attended, looped=row not in ended)
 
 
 def _cut_loop(tokens: list[int]) -> bool:
@@ -124,18 +124,18 @@ def _cut_loop(tokens: list[int]) -> bool:
 
 
 def _timed_words(
-    model: Whisper, guess: Guess, language: Language
+    model: Whisper, decoded: Decoded, language: Language
 ) -> Iterator[tuple[str, int, int]]:
-    if not guess.tokens:
+    if not decoded.tokens:
         return
-    spread = guess.attention / (np.linalg.norm(guess.attention, axis=1, keepdims=True) + 1e-9)
-    entries = _entries(spread).tolist()
-    pieces = [*(model.pieces[token] for token in guess.tokens), " "]
+    spread = decoded.attention / (np.linalg.norm(decoded.attention, axis=1, keepdims=True) + 1e-9)
+    entries = _dtw(spread).tolist()
+    pieces = [*(model.pieces[token] for token in decoded.tokens), " "]
     first = 0
     for last in range(1, len(pieces)):
         if language.spaced and not pieces[last].startswith(" "):
             continue
-        word = model.tokenizer.decode(guess.tokens[first:last])
+        word = model.tokenizer.decode(decoded.tokens[first:last])
         if word.endswith("\ufffd") and not pieces[last].startswith(" "):
             continue  # a character's bytes go on in the next token
         closing = last - (last - first > 1 and pieces[last - 1] in MARKS)  # a mark times the pause
@@ -145,7 +145,7 @@ def _timed_words(
 
 
 @njit(cache=True, nogil=True)
-def _entries(attention: np.ndarray) -> np.ndarray:
+def _dtw(attention: np.ndarray) -> np.ndarray:
     """The frame at which each token takes over, on the rising path with the most attention."""
     tokens, frames = attention.shape
     total = np.zeros((tokens + 1, frames + 1))
