@@ -1,7 +1,6 @@
 import io
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import fakes
 import pytest
@@ -24,7 +23,7 @@ PLAN = (
 class Shelf:
     """What a report reads of a corpus: planted recordings of one record."""
 
-    language, path = "en", Path(__file__).parent
+    language = "en"
 
     def __init__(self, plan=PLAN, checks=(), **recordings):
         recording, self.aligned, self.transcripts = plant(plan)
@@ -37,6 +36,9 @@ class Shelf:
 
     def alignment(self, name):
         return self.aligned
+
+    def people(self, spellings):
+        return {spelling: spelling for spelling in spellings}
 
     def voices(self, name):
         return Voices(checks=self.checks)

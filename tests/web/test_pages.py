@@ -157,15 +157,15 @@ def test_slow_work_shows_its_progress_and_is_done_once():
         begun.set()
         return go.wait()
 
-    job = Background("Counting", make)
+    background = Background("Counting", make)
     with pytest.raises(Busy):
-        job.result(None, "key", 0)
+        background.result(None, "key", 0)
     begun.wait()
     with pytest.raises(Busy) as busy:
-        job.result(None, "key", 0)
+        background.result(None, "key", 0)
     go.set()
     assert busy.value.args == ("Counting", 1, 4)
-    assert (job.result(None, "key", None), len(calls)) == (True, 1)
+    assert (background.result(None, "key", None), len(calls)) == (True, 1)
 
 
 def test_a_page_that_is_not_ready_loads_itself_again(client, monkeypatch):

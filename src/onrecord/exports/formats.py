@@ -3,13 +3,10 @@
 Another package adds a format with an entry point in `onrecord.exports` that names a `Format`.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from onrecord.errors import UsageError
 from onrecord.system import plugins
-from onrecord.system.outputs import holds_segments
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +15,7 @@ class Format:
     summary: str
     options: tuple[str, ...] = ()  # those of `export` that it takes
     file: bool = False  # one file, not a folder
-    signed: Callable[[Path], bool] | None = None  # knows its file from any other tool's
+    signed: str | None = None  # "module:function", which knows its file from any other tool's
     split_by: str = "none"
 
 
@@ -33,7 +30,7 @@ FORMATS = {
         "every field, a segment a line",
         _CUT,
         file=True,
-        signed=holds_segments,
+        signed="onrecord.system.outputs:holds_segments",
     ),
     "csv": Format(
         "onrecord.exports.tables:csv", "a segment a row, for spreadsheets", _CUT, file=True

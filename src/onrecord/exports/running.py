@@ -63,6 +63,7 @@ def export(
     path, settings = Path(path).resolve(), _settings(corpus, format)
     _check_apart(path, corpus.path, _inputs(corpus))
     write = plugins.load(chosen.writer)
+    signed = plugins.load(chosen.signed) if chosen.signed else None
     if workers is None:
         length = sum(recording.length for recording in corpus.recordings.values())
         enough = WORTH_WORKERS["without" if chosen.file else "with audio"]
@@ -70,7 +71,7 @@ def export(
     alone = workers == 1 or (workers > 0 and len(corpus.recordings) < 2)
     try:
         with (
-            replacing(path, file=chosen.file, signed=chosen.signed) as out,
+            replacing(path, file=chosen.file, signed=signed) as out,
             TemporaryDirectory(prefix=DRAFT, dir=out.parent) as scratch,
             start_workers(0 if alone else workers, scheduler) as pool,
         ):
