@@ -97,3 +97,9 @@ def test_an_unknown_model_is_refused_before_anything_is_written(add, tmp_path):
     with pytest.raises(onrecord.UsageError, match="not a model folder"):
         build(tmp_path, model=tmp_path / "model")
     assert not (tmp_path / "corpus").exists()
+
+
+def test_a_taught_listener_is_remembered_under_the_topic_of_the_first_release(add, tmp_path):
+    """If it changes, every stored corpus teaches again."""
+    learned = json.loads(build(tmp_path).store.ledger.read_text())["learned"]
+    assert "listener en 1 taught 1 None" in learned

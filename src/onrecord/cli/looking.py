@@ -2,8 +2,6 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,6 +9,7 @@ from typer import Argument, Option
 
 import onrecord
 from onrecord.cli import options
+from onrecord.system.progress import Progress
 
 
 def read(
@@ -52,7 +51,7 @@ def search(
     from onrecord import concordance
 
     corpus = onrecord.Corpus(path)
-    with _bar("indexing") as progress:
+    with Progress().bar("indexing") as progress:
         hits = corpus.search(
             query,
             kept=kept,
@@ -77,7 +76,7 @@ def annotate(
     tagger: Annotated[Literal["stanza", "classla"], Option(help="Which tagger.")] = "stanza",
 ) -> None:
     """Tag the transcripts with lemmas and parts of speech, for search."""
-    with _bar("tagging") as progress:
+    with Progress().bar("tagging") as progress:
         speeches = onrecord.annotate(path, tagger=tagger, progress=progress)
     print(f"Tagged {speeches:,} speeches.")
 
@@ -90,16 +89,3 @@ def serve(
 ) -> None:
     """Listen to, review and search a corpus in a browser."""
     onrecord.serve(path, host=host, port=port, open_browser=open_browser)
-
-
-@contextmanager
-def _bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bars:
-        bar = bars.add_task(title, visible=False)
-        yield lambda done, total: bars.update(bar, completed=done, total=total, visible=True)

@@ -11,7 +11,7 @@ from onrecord.data.passage import Match
 from onrecord.data.recognition import Emissions, Hypothesis, Recognition
 from onrecord.data.rescoring import Answers, Query
 from onrecord.data.script import Script
-from onrecord.data.sound import Sound
+from onrecord.data.sound import RATE, Sound
 from onrecord.pipeline.matching import Matched
 from onrecord.pipeline.state import Build, Heard, Scripts, sample
 from onrecord.pipeline.steps import Context, Done, Ref, Step, task
@@ -131,8 +131,11 @@ def rescore(
 ) -> None:
     from onrecord.listen import rescorer
 
-    flac, asked = context.store.audio(sound.key), context.load(queries)
-    answers = rescorer(model).rescore(flac, asked, language, context.progress) if asked else []
+    def progress(share: float) -> None:
+        context.progress(share * audio.sound.length / RATE)
+
+    audio, asked = context.audio(sound), context.load(queries)
+    answers = rescorer(model).rescore(audio.flac, asked, language, progress) if asked else []
     context.save(ANSWERS, answers)
 
 
