@@ -61,6 +61,7 @@ class Settings:
     listen: ListenSettings = field(default_factory=ListenSettings)
     filters: Filters = field(default_factory=Filters)
     unit: str = "sentence"
+    restore: bool = True  # make the label what was said, where the record differs
     speakers: bool = True
     speaker_pattern: str | None = None
     language_file: str | None = None

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct, rfft
 
 from onrecord.audio.clips import read_samples
-from onrecord.data.sound import RATE
+from onrecord.audio.spectra import mel_bank
 
 HOP, WINDOW = 160, 256  # samples; frame `i` is centred between `i * HOP` and `(i + 1) * HOP`
 BANDS, CEPSTRA = 24, 10
@@ -22,12 +22,9 @@ TRUST = 5  # examples at which a letter's own mean counts as much as the general
 
 
 def _mel_bank() -> np.ndarray:
-    """Triangular bands, with the rising slope of pre-emphasis built in: (bins, BANDS)."""
-    hertz = np.fft.rfftfreq(WINDOW, 1 / RATE)
-    corners = 700 * np.expm1(np.linspace(np.log1p(60 / 700), np.log1p(7600 / 700), BANDS + 2))
-    bands = [np.interp(hertz, corners[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
-    emphasis = abs(1 - 0.97 * np.exp(2j * np.pi * hertz / RATE)) ** 2
-    return (np.array(bands) * emphasis).T.astype(np.float32)
+    """With the rising slope of pre-emphasis built in: (bins, BANDS)."""
+    emphasis = abs(1 - 0.97 * np.exp(2j * np.pi * np.fft.rfftfreq(WINDOW))) ** 2
+    return (mel_bank(WINDOW, BANDS, "htk") * emphasis).T.astype(np.float32)
 
 
 _BANK = np.repeat(_mel_bank(), 2, axis=0)  # for the real and the imaginary part of each bin

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -19,7 +19,7 @@ def joined(words: Iterable[str]) -> str:
 class Word:
     """A word of the record or, with the verdict `unrecorded`, one that was only heard."""
 
-    text: str
+    text: str  # as it stands in the label; "" if the label lacks it
     spoken: str
     char_start: int | None
     char_end: int | None
@@ -27,6 +27,8 @@ class Word:
     end: float | None
     score: float
     verdict: str  # spoken, changed, unspoken or unrecorded
+    kind: str | None = None  # hesitation, repetition or fragment
+    written: str | None = None  # the record's word where it is not `text`; "" if it has none
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,19 @@ class Segment:
     words: tuple[Word, ...]
 
 
+def as_recorded(segment: Segment) -> Segment:
+    """The same clip with the record's own text, where it was restored or corrected."""
+    if "record_text" not in segment.meta:
+        return segment
+    meta = dict(segment.meta)
+    text, (start, end) = meta.pop("record_text"), meta.pop("record_span")
+    words = tuple(
+        word if word.written is None else replace(word, text=word.written, written=None)
+        for word in segment.words
+    )
+    return replace(segment, text=text, char_start=start, char_end=end, meta=meta, words=words)
+
+
 def edges(timed: Segment | Word) -> tuple[float, float]:
     assert timed.start is not None and timed.end is not None
     return timed.start, timed.end
@@ -63,7 +78,7 @@ def located(segment: Segment) -> Iterator[tuple[Word, int, int]]:
     for word in segment.words:
         if not word.text:
             continue
-        if segment.char_start is None or word.char_start is None:  # a reviewer's correction
+        if segment.char_start is None or word.char_start is None:  # restored or corrected
             start = max(segment.text.find(word.text, end), end)
         else:
             start = word.char_start - segment.char_start
