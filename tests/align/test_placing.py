@@ -27,6 +27,15 @@ def test_planted_times_come_back(frames):
     assert not len(found.extras)
 
 
+def test_a_letter_lies_around_its_spike():
+    found = align(hear(A)[0], A)
+    assert "".join(found.letters["letter"]) == "".join(found.spoken)
+    word = found.words[found.letters["word"]]
+    rank = np.arange(len(word)) - np.searchsorted(found.letters["word"], found.letters["word"])
+    spikes = word["start"] + 3 * HOP * rank + HOP // 2
+    assert ((found.letters["start"] < spikes) & (spikes < found.letters["end"])).all()
+
+
 def test_text_that_nobody_said_does_not_move_its_neighbours():
     hearing, spans = hear(f"{A} {C}")
     record = f"{A} {B} {C}"
@@ -130,6 +139,11 @@ def test_timed_things_lie_in_order_and_never_overlap(changes, blanks, slips, fra
     edges = np.ravel(sorted(spans_of(found.words) + spans_of(found.extras)))
     assert (np.diff(edges) >= 0).all() and (edges[1::2] > edges[::2]).all()
     assert all(0 <= edge <= hearing.frames.starts[-1] + HOP for edge in edges)
+    for index, word in enumerate(found.words):
+        own = spans_of(found.letters[found.letters["word"] == index])
+        starts, ends = [start for start, _ in own], [end for _, end in own]
+        assert [word["start"], *ends] == [*starts, word["end"]]
+        assert all(start < end for start, end in own)
     timed = found.words["sentence"][found.words["start"] >= 0]
     assert set(timed) == set(range(len(found.sentences)))
     assert ((found.words["score"] >= 0) & (found.words["score"] <= 1)).all()

@@ -1,6 +1,6 @@
 """When each written word was said, and whether it was."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -34,6 +34,14 @@ PLACED_WORD = np.dtype(
         ("verdict", "u1"),
     ]
 )
+PLACED_LETTER = np.dtype(
+    [
+        ("word", "i4"),  # in `Alignment.words`
+        ("letter", "U1"),  # of what was said, folded: a number has those of its reading
+        ("start", "i8"),
+        ("end", "i8"),
+    ]
+)
 EXTRA = np.dtype([("start", "i8"), ("end", "i8"), ("score", "f4")])
 
 
@@ -56,3 +64,5 @@ class Alignment:
     extras: np.ndarray  # EXTRA
     heard: Hypothesis
     probabilities: tuple[float, ...] = ()  # Whisper's for each word, if a recipe asked for them
+    # PLACED_LETTER, in order, filling each timed word. Corpora of the first release have none.
+    letters: np.ndarray = field(default_factory=lambda: np.zeros(0, PLACED_LETTER))

@@ -53,7 +53,8 @@ def judge(evidence: Evidence, calibration: Calibration) -> Alignment:
     words["start"][unspoken] = words["end"][unspoken] = -1
     words["score"] = np.where(unspoken, 0, 1 - edited)
     words["verdict"] = np.select([unspoken, changed], [Verdict.UNSPOKEN, Verdict.CHANGED])
-    return replace(evidence.alignment, words=words)
+    letters = evidence.alignment.letters
+    return replace(evidence.alignment, words=words, letters=letters[~unspoken[letters["word"]]])
 
 
 def _learn(kind: int, by_depth: Iterable[Sequence[Look]]) -> tuple[Odds, ...]:
