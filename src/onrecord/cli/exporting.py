@@ -20,6 +20,16 @@ def export(
     all: Annotated[
         bool, Option("--all", help="Add rejected clips, unspoken text and unrecorded speech.")
     ] = False,
+    kept: Annotated[
+        bool, Option("--kept", help="Tiers and subtitles: only kept clips, not the whole sitting.")
+    ] = False,
+    cue: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=VALUE",
+            help="Subtitles: line_length, lines, min_duration, max_duration, reading_speed, names.",
+        ),
+    ] = None,
     min_score: options.MinScore = None,
     max_cer: options.MaxCer = None,
     min_duration: options.MinDuration = None,
@@ -55,6 +65,8 @@ def export(
         unit=unit,
         filters=filters,
         all=all,
+        kept=kept,
+        cue=options.settings(cue),
         text=text,
         sample_rate=sample_rate,
         split_by=split_by,

@@ -1,7 +1,7 @@
 """One export: what is asked for, and the means that every writer shares."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -40,6 +40,7 @@ class Export:
     name: str
     license: str | None
     audio_url: str | None
+    cue: Mapping[str, Any]  # changes to the limits on subtitles
     threads: int  # for each recording
     pool: "Workers | None"
 

@@ -17,6 +17,7 @@ class Format:
     file: bool = False  # one file, not a folder
     signed: str | None = None  # "module:function", which knows its file from any other tool's
     split_by: str = "none"
+    units: tuple[str, ...] = ()  # besides those of clips; the first is its default
 
 
 _CUT = ("unit", "filters", "all")

@@ -1,7 +1,7 @@
 """Run an export."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from onrecord.store.reader import StoredCorpus
 
 TEST_SHARE = 0.1
-CHOICES = {"unit": UNITS, "text": ("written", "spoken"), "split_by": ("sitting", "speaker", "none")}
+CHOICES = {"text": ("written", "spoken"), "split_by": ("sitting", "speaker", "none")}
 RANGES = {"sample_rate": (8_000, 192_000), "test_share": (0, 1)}
 # Less audio than this is done before worker processes would have started.
 WORTH_WORKERS = {"with audio": 20 * 60 * RATE, "without": 10 * 3600 * RATE}
@@ -38,6 +38,8 @@ def export(
     unit: str | None = None,
     filters: Filters | None = None,
     all: bool = False,
+    kept: bool = False,
+    cue: Mapping[str, Any] | None = None,
     text: str | None = None,
     sample_rate: int | None = None,
     split_by: str | None = None,
@@ -52,13 +54,19 @@ def export(
 
     `text` is "written" or "spoken". `sample_rate` cuts the audio from the original recordings.
     `split_by` is "sitting", "speaker" or "none". `name` and `license` go on the card.
+    Tiers and subtitles hold the whole sitting, unless `kept` or `filters` selects clips.
+    `cue` changes the limits on subtitles, as in `{"line_length": 37}`.
     `audio_url` is where a concordancer will find the release.
     """
     given: dict[str, Any] = {"unit": unit, "filters": filters, "all": all or None, "text": text}
     given |= {"sample_rate": sample_rate, "split_by": split_by, "test_share": test_share}
     given |= {"name": name, "license": license, "audio_url": audio_url}
+    given |= {"kept": kept or None, "cue": cue or None}
     chosen = load_format(format)
     _check(format, chosen, corpus, given)
+    if kept and all:
+        raise UsageError("Choose either 'kept' or 'all'.")
+    all = all or ("kept" in chosen.options and not kept and not filters)
     _check_storable(Path(path))
     path, settings = Path(path).resolve(), _settings(corpus, format)
     _check_apart(path, corpus.path, _inputs(corpus))
@@ -81,7 +89,7 @@ def export(
                 out=out,
                 path=path,
                 scratch=Path(scratch),
-                unit=unit or settings.unit,
+                unit=unit or (*chosen.units, settings.unit)[0],
                 filters=filters or settings.filters,
                 all=all,
                 text=text or "written",
@@ -91,6 +99,7 @@ def export(
                 name=name or corpus.path.name,
                 license=license,
                 audio_url=audio_url,
+                cue=cue or {},
                 threads=max(workers // max(len(corpus.recordings), 1), 1),
                 pool=pool if pool.width > 1 else None,
             )
@@ -98,12 +107,14 @@ def export(
     except OSError as error:
         raise OnrecordError(f"{path} could not be written: {error}") from error
     uncounted = "filters" in chosen.options and "name" not in chosen.options  # it has no card
-    if uncounted and not all and not any(corpus.segments(unit=asked.unit, filters=asked.filters)):
+    unit = None if asked.unit in chosen.units else asked.unit
+    if uncounted and not all and not any(corpus.segments(unit=unit, filters=asked.filters)):
         log.warning(NO_CLIPS)
     return path
 
 
 def _check(format: str, chosen: Format, corpus: "StoredCorpus", options: dict[str, Any]) -> None:
+    choices = CHOICES | {"unit": (*chosen.units, *UNITS)}
     for name, value in options.items():
         if value is None or (name == "filters" and value == corpus.settings.filters):
             continue
@@ -111,8 +122,8 @@ def _check(format: str, chosen: Format, corpus: "StoredCorpus", options: dict[st
         if name not in chosen.options:
             takers = ", ".join(key for key, each in FORMATS.items() if name in each.options)
             raise UsageError(f"The {format} format has no option '{shown}'. These do: {takers}.")
-        if name in CHOICES and value not in CHOICES[name]:
-            raise UsageError(f"'{shown}' cannot be {value!r}: choose {', '.join(CHOICES[name])}.")
+        if name in choices and value not in choices[name]:
+            raise UsageError(f"'{shown}' cannot be {value!r}: choose {', '.join(choices[name])}.")
         if name in RANGES and not RANGES[name][0] <= value <= RANGES[name][1]:
             raise UsageError("'{}' must be from {} to {}.".format(shown, *RANGES[name]))
 
