@@ -7,7 +7,7 @@ from cut.planted import plant, script_of, segments
 from onrecord.cut import cut, unfound
 from onrecord.data.recording import Repeat
 from onrecord.data.sound import RATE
-from onrecord.data.voices import NameCheck, Turn, Voices
+from onrecord.data.voices import MissedHeading, NameCheck, Turn, Voices
 from onrecord.errors import UsageError
 from onrecord.settings import Filters
 
@@ -149,11 +149,24 @@ def test_unrecorded_speech_is_named_by_its_voice():
     ]
 
 
-def test_a_doubted_name_is_flagged_and_left_alone():
+def test_a_doubted_name_is_taken_off_its_clips():
     checks = NameCheck("record", 0, True), NameCheck("record", 1, False, "Speaker 0")
     found = segments("Yes. | No. | Maybe.", voices=Voices(checks=checks))
     assert [each.voice_matches for each in found] == [True, False, None]
-    assert found[1].speaker == "Speaker 1"
+    assert [each.speaker for each in found] == ["Speaker 0", None, "Speaker 2"]
+    assert found[1].kept
+    assert found[1].meta == {"record_speaker": "Speaker 1"}
+
+
+def test_the_voice_after_a_missed_heading_is_not_the_named_speaker():
+    turns = turn(0, 1.5, "Speaker 0"), turn(1.5, 9, "voice 1", named=False)
+    missed = MissedHeading("record", 0, turns[1].start, turns[1].end)
+    voices = Voices(turns, (NameCheck("record", 0, True),), (missed,))
+    found = segments("Order. Thank you very much.", voices=voices)
+    assert [(s.speaker, s.voice_matches) for s in found] == [
+        ("Speaker 0", True),
+        ("voice 1", False),
+    ]
 
 
 def test_another_voice_inside_a_speech_does_not_fit_its_name():

@@ -27,6 +27,7 @@ from onrecord.data.voices import Voices
 from onrecord.settings import Filters
 
 VERDICTS = ("spoken", "changed", "unspoken", "unrecorded")
+OCCASION = ("date", "title", "session", "agenda_item", "agenda_title")  # not of the speaker
 _NO_META: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -95,7 +96,7 @@ class Clips:
         meta: Mapping[str, Any],
     ) -> None:
         self.recording, self.alignment, self.filters = recording, alignment, filters
-        self.turns, self.meta = voices.turns, meta
+        self.turns, self.missed, self.meta = voices.turns, voices.missed, meta
         self.matches = {(check.transcript, check.speech): check.matches for check in voices.checks}
         self.transcripts = [transcripts[name] for name in alignment.transcripts]
         self.metas = [{**meta, **scalars(each.meta), **recording.meta} for each in self.transcripts]
@@ -136,12 +137,15 @@ class Clips:
             or self._misheard(source, number)
             or objection(text, words, (end - start) / RATE, score, cer, self.filters)
         )
+        speaker, matches = speech.speaker, self._voice_matches(source, number, first, last)
+        if matches is False:
+            speaker, meta = self._stranger(source, speech, self.track.turn[first])
         return Segment(
             id=identifier(self.recording.name, transcript.name, speech.id, char_start, char_end),
             recording=self.recording.name,
             transcript=transcript.name,
             speech=speech.id,
-            speaker=speech.speaker,
+            speaker=speaker,
             text=text,
             char_start=char_start,
             char_end=char_end,
@@ -154,7 +158,7 @@ class Clips:
             score=score,
             kept=reason is None,
             reason=reason,
-            voice_matches=self._voice_matches(source, number, self.track.turn[first]),
+            voice_matches=matches,
             words=words,
         )
 
@@ -244,17 +248,32 @@ class Clips:
             for speech, pairs in texts.items()
         }
 
-    def _voice_matches(self, transcript: int, speech: int, turn: int) -> bool | None:
+    def _voice_matches(self, transcript: int, speech: int, first: int, last: int) -> bool | None:
         """A name that fits a speech fits its main voice, and so no other voice inside it."""
+        if self._after_missed_heading((self.track.start[first] + self.track.end[last]) // 2):
+            return False
         matches = self.matches.get((self.transcripts[transcript].name, speech))
-        if matches and turn >= 0:
-            return self.turns[turn].voice == self.main_voices[transcript, speech]
+        if matches and (turn := self.track.turn[first]) >= 0:
+            return self.turns[turn].voice == self.main_voices.get((transcript, speech))
         return matches
+
+    def _after_missed_heading(self, time: int) -> bool:
+        return any(each.start <= time < each.end for each in self.missed)
+
+    def _stranger(
+        self, source: int, speech: Speech, turn: int
+    ) -> tuple[str | None, dict[str, Any]]:
+        """The speaker and metadata of a clip in another voice: nothing of the person named."""
+        anonymous = turn >= 0 and not self.turns[turn].named
+        occasion = {key: speech.meta[key] for key in OCCASION if key in speech.meta}
+        meta = self.metas[source] | occasion | {"record_speaker": speech.speaker}
+        return self.turns[turn].voice if anonymous else None, meta
 
     @cached_property
     def main_voices(self) -> dict[tuple[int, int], str]:
         """The voice that says most of each speech's words."""
         said = np.flatnonzero((self.entries["word"] >= 0) & (self.entries["start"] >= 0)).tolist()
+        said = [at for at in said if not self._after_missed_heading(self.entries["start"][at])]
         runs = Counter((self.track.sentence[at], self.track.turn[at]) for at in said)
         voices = defaultdict[Any, Counter[str]](Counter)
         for (sentence, turn), words in runs.items():

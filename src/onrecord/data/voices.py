@@ -22,6 +22,17 @@ class NameCheck:
 
 
 @dataclass(frozen=True, slots=True)
+class MissedHeading:
+    """Part of a speech in another voice, after words that nobody spoke."""
+
+    transcript: str
+    speech: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
 class Voices:
     turns: tuple[Turn, ...] = ()  # in order of time, never overlapping
     checks: tuple[NameCheck, ...] = ()  # none for a speech that cannot be judged
+    missed: tuple[MissedHeading, ...] = ()
