@@ -45,7 +45,7 @@ def build(
 
     settings = resolve(recipe, options)
     summary = build_corpus(
-        survey(inputs, recordings_table, speakers_table),
+        survey(inputs, recordings_table, speakers_table, settings.mappings),
         Path(output),
         language,
         settings,
@@ -80,7 +80,7 @@ def plan(
     from onrecord.settings import resolve
 
     settings = resolve(recipe, options)
-    found = survey(inputs, recordings_table, speakers_table)
+    found = survey(inputs, recordings_table, speakers_table, settings.mappings)
     return plan_build(found, Path(output), language, settings)
 
 
@@ -95,13 +95,16 @@ def prune(corpus: "Corpus | StrPath", *, caches: bool = False) -> int:
     return pruning.prune(opened(corpus).store, caches=caches)
 
 
-def read(path: StrPath, *, speaker_pattern: str | None = None) -> "Transcript":
-    """The speeches of a transcript in any known format."""
+def read(
+    path: StrPath, *, speaker_pattern: str | None = None, mappings: Iterable[StrPath] = ()
+) -> "Transcript":
+    """The speeches of a transcript in any known format, or in a layout that `mappings` describe."""
     from onrecord import readers
 
     if not Path(path).is_file():
         raise UsageError(f"{path}: {'not a file' if Path(path).exists() else 'no such file'}")
-    return readers.read(Path(path), speaker_pattern=speaker_pattern)
+    layouts = readers.load_mappings(mappings)
+    return readers.read(Path(path), speaker_pattern=speaker_pattern, mappings=layouts)
 
 
 def export(corpus: "Corpus | StrPath", format: str, path: StrPath, **options: Any) -> Path:

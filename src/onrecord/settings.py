@@ -65,6 +65,7 @@ class Settings:
     speakers: bool = True
     speaker_pattern: str | None = None
     language_file: str | None = None
+    mappings: tuple[str, ...] = ()  # files that describe layouts of XML, HTML or JSON
 
     def with_changes(self, changes: Mapping[str, Any], origin: object = "settings") -> "Settings":
         """A copy with `changes`, given as in a recipe: `{"filters": {"min_score": 0.9}}`."""
@@ -130,7 +131,9 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
         second_look=anchor(old.second_look),
         ngram=anchor(old.ngram, required=True),
     )
-    return replace(settings, listen=listen, language_file=anchor(settings.language_file, True))
+    mappings = tuple(anchor(each, required=True) for each in settings.mappings)
+    language_file = anchor(settings.language_file, required=True)
+    return replace(settings, listen=listen, language_file=language_file, mappings=mappings)
 
 
 def _unknown(changes: Mapping[str, Any], known: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from onrecord.data.sound import RATE
 from onrecord.errors import BadInput
-from onrecord.listen.recognised import heard_from, is_recognised, read_recognised
+from onrecord.listen.recognised import heard_from, read_recognised
+from onrecord.readers import Document, recognisers
 from onrecord.text import load_language
 
 ENGLISH = load_language("en")
@@ -15,6 +16,10 @@ CTM = ";; comment\ntape 1 0.5 0.25 Good 0.9\n\ntape 1 1.0 0.5 čaj\n"
 WORDS = [{"word": " Good", "start": 0.5, "end": 0.75}, {"word": " čaj", "start": 1, "end": 1.5}]
 SEGMENT = {"start": 0.5, "end": 1.5, "text": " Good čaj", "words": WORDS}
 CLEAN = [("Good", 0.5, 0.75), ("čaj", 1.0, 1.5)]
+
+
+def is_recognised(path):
+    return recognisers.is_recognised(Document(path))
 
 
 @pytest.fixture

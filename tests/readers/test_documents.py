@@ -123,7 +123,7 @@ BAD = {
     "its elements more than 256 deep": "<html>" + "<div>" * 300 + "Yes.",
     "entities": '<!DOCTYPE TEI [<!ENTITY e "Yes">]><TEI><u>&e;</u></TEI>',
     "not well-formed": "<TEI><u>Yes",
-    "neither ParlaMint": '<?xml version="1.0"?><feed/>',
+    "unknown layout": '<?xml version="1.0"?><feed/>',
     "neither text": bytes(range(256)) * 9,
 }
 

@@ -10,9 +10,9 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition
 
 from onrecord.audio.damage import Damage, Surplus, is_cut_short, surplus
+from onrecord.data.sound import MAX_HOURS
 from onrecord.errors import BadInput
 
-MAX_HOURS = 100
 GAP = 0.1  # seconds; timestamps that are out by less are only jitter
 # FLAC counts its samples. The length of raw AAC, and often of MP3, is a guess from the bit rate.
 LEEWAY = {"flac": 0.01, "aac": math.inf, "mp3": math.inf}

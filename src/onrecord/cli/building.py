@@ -43,6 +43,7 @@ def build(
         Option("--speakers/--no-speakers", help="Tell the voices apart.  [default: on]"),
     ] = None,
     speaker_pattern: options.SpeakerPattern = None,
+    mappings: options.Mappings = None,
     language_file: Annotated[Path | None, Option(help="Your own rules for the language.")] = None,
     recordings_table: Annotated[
         Path | None, Option(help="Like recordings.csv, by any name.")
@@ -76,6 +77,7 @@ def build(
         ngram=arpa or ngram,
         speakers=speakers,
         speaker_pattern=speaker_pattern,
+        mappings=mappings or None,
         language_file=language_file,
         unit=unit,
         min_score=min_score,

@@ -15,11 +15,13 @@ from onrecord.system.progress import Progress
 def read(
     file: Annotated[Path, Argument(metavar="FILE", help="A transcript in any known format.")],
     speaker_pattern: options.SpeakerPattern = None,
+    mappings: options.Mappings = None,
 ) -> None:
     """Print the speeches found in a transcript, as JSON Lines."""
     from onrecord.readers import as_json
 
-    for speech in as_json(onrecord.read(file, speaker_pattern=speaker_pattern)):
+    transcript = onrecord.read(file, speaker_pattern=speaker_pattern, mappings=mappings or ())
+    for speech in as_json(transcript):
         print(json.dumps(speech, ensure_ascii=False))
 
 

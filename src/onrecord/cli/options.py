@@ -26,6 +26,10 @@ Changes = Annotated[
 SpeakerPattern = Annotated[
     str | None, Option(metavar="REGEX", help="The heading that opens a turn; group 1 is the name.")
 ]
+Mappings = Annotated[
+    list[Path] | None,
+    Option("--mapping", metavar="FILE", help="Where your XML or JSON has its speeches, in TOML."),
+]
 WorkerCount = Annotated[
     int | None, Option("--workers", min=0, help="Worker processes.  [default: one a core]")
 ]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+MAX_HOURS = 100  # of a recording
 RATE = 16_000  # samples a second
 LEVEL_HOP = 160  # samples between loudness readings
 

@@ -1,10 +1,10 @@
-"""Recordings that somebody has already recognised: CTM, and Whisper's JSON in its dialects."""
+"""Recordings that somebody has already recognised: CTM, and the JSON of Whisper and its like."""
 
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,60 +13,70 @@ import regex
 
 from onrecord.data.interval import in_order
 from onrecord.data.recognition import Hypothesis
-from onrecord.data.sound import RATE
+from onrecord.data.sound import MAX_HOURS, RATE
 from onrecord.errors import BadInput
+from onrecord.listen.dialects import segments_of
 from onrecord.readers.document import Document
 from onrecord.text import Language
 
 SHORTEST_WORD = RATE // 100  # samples given to a word that came with no length
 LETTER_SECONDS = 0.07  # for untimed words with no timed neighbour on one side
 LATEST_SECONDS = 1e7
+LONGEST_WORD_SECONDS = 60
+STRAY_SECONDS, STRAY_WORDS = 3600, 5  # so few words, so long after all others, are mistimed
+TURN_SECONDS = 0.5  # the pause with which a channel gives up the floor
 
-_FIRST_SEGMENT = re.compile(r'\A\s*(?P<bare>\[)\s*|"segments"\s*:\s*\[\s*')
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-_MODEL_FIELDS = {"words", "tokens", "seek", "avg_logprob", "no_speech_prob"}
 _NOT_SPEECH = re.compile(r"<(?!unk>).*>|\[(?!unk\]).*\]|!sil|@", re.IGNORECASE)
 _CHARACTER = regex.compile(r"\W*(?:[\p{Latin}\d]+|\X)\W*")
 
 Timed = tuple[str, float, float, str]  # a word, its start and end in seconds, and its speaker
 
 
-def is_recognised(path: Path) -> bool:
-    """Tell a recogniser's output from a transcript, parsing no more than its first segment."""
-    if path.suffix.lower() != ".json":
-        return path.suffix.lower() == ".ctm"
-    try:
-        text = Document(path).text
-        lists = filter(_is_outermost, islice(_FIRST_SEGMENT.finditer(text), 4))
-        if not (found := next(lists, None)):
-            return False
-        if text.startswith("]", found.end()):
-            return not found["bare"]
-        first, _ = json.JSONDecoder().raw_decode(text, found.end())
-    except (BadInput, ValueError, RecursionError):
-        return False
-    if not isinstance(first, dict):
-        return False
-    timed, modelled = {"start", "end"} <= first.keys(), bool(_MODEL_FIELDS & first.keys())
-    if found["bare"]:
-        return modelled and (timed or isinstance(first.get("words"), list))
-    return timed or modelled
-
-
-def _is_outermost(found: re.Match[str]) -> bool:
-    before = _STRING.sub("", found.string[: found.start()])
-    return before.count("{") - before.count("}") <= 1
-
-
-def read_recognised(path: Path, language: Language) -> Hypothesis:
-    text, ctm = Document(path).text, path.suffix.lower() == ".ctm"
-    timed = _read_ctm(path, text) if ctm else _read_whisper(path, text, language)
+def read_recognised(
+    path: Path, language: Language, warn: Callable[[str], object] = lambda _: None
+) -> Hypothesis:
+    """`warn` is told, in a sentence, of words that had to be moved or left out."""
+    if path.suffix.lower() == ".ctm":
+        timed = _one_at_a_time(_without_strays(_read_ctm(path), warn), warn)
+    else:
+        timed = _without_strays(_read_whisper(path, language), warn)
     words, starts, ends, speakers = zip(*timed, strict=True) if timed else ((), (), (), ())
+    if max(ends, default=0) > MAX_HOURS * 3600:
+        limit = f"the limit is {MAX_HOURS} hours; are its times in seconds?"
+        raise BadInput(path, f"its words last until hour {max(ends) / 3600:,.0f}, and {limit}")
     starts_at, ends_at = np.rint(np.array([starts, ends]) * RATE)
     heard = heard_from(words, starts_at, ends_at, language, speakers)
     if not heard.words:
         raise BadInput(path, "holds no recognised words")
     return heard
+
+
+def echoes(path: Path, others: Iterable[Path]) -> Iterator[Path]:
+    """Those of the files that only repeat this recogniser's JSON, as subtitles or text."""
+    try:
+        said = [" ".join(text.split()) for text in _printed(path)]
+    except (BadInput, KeyError, TypeError, AttributeError):
+        return
+    for other in others:
+        try:
+            text = Document(other).text
+        except BadInput:
+            continue
+        if other.suffix.lower() == ".txt":  # a true record can have the words, but not the lines
+            lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+            is_echo = len(said) > 1 and lines == said
+        else:
+            text, at = " ".join(text.replace('""', '"').replace('\\"', '"').split()), 0
+            is_echo = bool(said) and all((at := text.find(each, at)) >= 0 for each in said)
+        if is_echo:
+            yield other
+
+
+def _printed(path: Path) -> list[str]:
+    result = _json(path)
+    keys = ("transcription", "chunks", "segments")
+    entries = result if isinstance(result, list) else next(filter(None, map(result.get, keys)), [])
+    return [entry["text"] for entry in entries if entry["text"].strip()]
 
 
 def heard_from(
@@ -113,10 +123,55 @@ def _spread(words: Sequence[str], start: float, end: float, speaker: str) -> Ite
         yield word, start, (start := start + step * (len(word) + 1)), speaker
 
 
-def _read_ctm(path: Path, text: str) -> list[Timed]:
+def _without_strays(timed: list[Timed], warn: Callable[[str], object]) -> list[Timed]:
+    """A word with an impossible time follows the word that is printed before it."""
+    starts = sorted(start for _, start, _, _ in timed)
+    last = starts[-min(STRAY_WORDS, len(starts) // 2) - 1 :]
+    latest = next((a for a, b in pairwise(last) if b - a > STRAY_SECONDS), math.inf)
+    mended: list[Timed] = []
+    for word, start, end, speaker in timed:
+        if start > latest:
+            warn(f"The word {word!r} at {start:,.0f} s is hours after the rest, and was moved.")
+            start = end = mended[-1][2] if mended else 0.0
+        if end - start > LONGEST_WORD_SECONDS and (end > starts[-1] + STRAY_SECONDS):
+            warn(f"The word {word!r} at {start:,.0f} s lasts for hours, and was shortened.")
+            end = start + LETTER_SECONDS * len(word)
+        mended.append((word, start, end, speaker))
+    return mended
+
+
+def _one_at_a_time(timed: list[Timed], warn: Callable[[str], object]) -> list[Timed]:
+    """A CTM's words in order. Where channels overlap, the one that has the floor is kept.
+
+    A recording has one line of words, and two that are interleaved would match neither's text.
+    """
+    timed = sorted(timed, key=lambda word: word[1])
+    if len({channel for *_, channel in timed}) < 2:
+        return [(word, start, end, "") for word, start, end, _ in timed]
+    turns: list[list[Timed]] = []
+    latest: dict[str, list[Timed]] = {}
+    for word in timed:
+        if word[3] not in latest or word[1] - latest[word[3]][-1][2] > TURN_SECONDS:
+            turns.append([])
+            latest[word[3]] = turns[-1]
+        latest[word[3]].append(word)
+    kept: list[Timed] = []
+    for turn in turns:
+        free = kept[-1][2] if kept else -math.inf
+        kept += [word for word in turn if (word[1] + word[2]) / 2 >= free]
+    if lost := len(timed) - len(kept):
+        warn(
+            f"Its channels overlap, and {lost} of {len(timed)} words, said over another channel, "
+            "were left out. To keep them, give each channel its own CTM file and audio."
+        )
+    return kept
+
+
+def _read_ctm(path: Path) -> list[Timed]:
+    """In the file's order, each with its channel for a speaker."""
     timed: list[Timed] = []
     recording = None
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(Document(path).text.splitlines(), 1):
         fields = line.split()
         if not fields or fields[0].startswith((";;", "#")):
             continue
@@ -131,10 +186,10 @@ def _read_ctm(path: Path, text: str) -> list[Timed]:
                 )
             if not _NOT_SPEECH.fullmatch(fields[4]):
                 start = _seconds(fields[2])
-                timed.append((fields[4], start, start + _seconds(fields[3]), ""))
+                timed.append((fields[4], start, start + _seconds(fields[3]), fields[1]))
         except ValueError as error:
             raise BadInput(path, f"line {number}: {error}") from error
-    return sorted(timed, key=lambda word: word[1])
+    return timed
 
 
 def _seconds(value: Any) -> float:
@@ -147,14 +202,20 @@ def _seconds(value: Any) -> float:
     return seconds
 
 
-def _read_whisper(path: Path, text: str, language: Language) -> list[Timed]:
+def _json(path: Path) -> Any:
     try:
-        result = json.loads(text, parse_constant=lambda _: None)
+        return json.loads(Document(path).text, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         raise BadInput(path, f"line {error.lineno}: not valid JSON ({error.msg})") from error
     except (ValueError, RecursionError) as error:
         raise BadInput(path, f"not valid JSON ({error})") from error
-    segments = result.get("segments") if isinstance(result, dict) else result
+
+
+def _read_whisper(path: Path, language: Language) -> list[Timed]:
+    try:
+        segments = segments_of(_json(path))
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise BadInput(path, f"has an entry without its text or its times ({error})") from error
     if not isinstance(segments, list):
         raise BadInput(path, "has no list of segments")
     read = []

@@ -13,8 +13,9 @@ from typing import Any
 from onrecord import readers
 from onrecord.data.recording import MEDIA
 from onrecord.errors import BadInput, UsageError
-from onrecord.listen.recognised import is_recognised
+from onrecord.listen.recognised import echoes
 from onrecord.readers import headings
+from onrecord.readers.recognisers import is_recognised
 from onrecord.readers.sheet import find_tables
 from onrecord.settings import Settings
 from onrecord.store.folder import Store, holds_corpus
@@ -26,6 +27,7 @@ StrPath = str | os.PathLike[str]
 
 UNFINISHED = {".part", ".partial", ".crdownload", ".download", ".tmp", ".ytdl", ".bak"}
 PLAYLISTS = {".m3u", ".m3u8", ".pls"}
+ECHOES = (".srt", ".vtt", ".tsv", ".csv", ".txt")
 ABOUT_THE_FOLDER = re.compile(r"(\d*[-_]?readme|licen[cs]e|copying|changelog)\b", re.IGNORECASE)
 HIDDEN = (".", "~$", "__MACOSX")
 DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
@@ -70,6 +72,7 @@ def survey(
     given: StrPath | Iterable[StrPath],
     recordings_table: StrPath | None = None,
     speakers_table: StrPath | None = None,
+    mappings: Iterable[StrPath] = (),
 ) -> Inputs:
     """Sort out the files. One that is named counts; in a folder, what is no input is ignored."""
     roots = sorted(set(map(_present, [given] if isinstance(given, str | os.PathLike) else given)))
@@ -81,14 +84,16 @@ def survey(
     inputs.recording_tables += [_present(recordings_table)] if recordings_table else []
     inputs.speaker_tables += [_present(speakers_table)] if speakers_table else []
     tables = {*inputs.recording_tables, *inputs.speaker_tables}
-    roles = defaultdict(list)
+    roles, layouts = defaultdict(list), readers.load_mappings(mappings)
     for path in paths:
         if path not in tables:
-            roles[_role(path, path in named)].append(path)
+            role = "document" if readers.is_mapped(path, layouts) else _role(path, path in named)
+            roles[role].append(path)
     inputs.recordings = _sources(roles["audio"], roles["words"])
-    echoes = _echoes(roles["words"], set(roles["document"]) - named)
-    inputs.transcripts = readers.documents([p for p in roles["document"] if p not in echoes])
-    inputs.ignored = sorted([*roles["other"], *echoes])
+    repeats = _echoes(roles["words"], set(roles["document"]) - named)
+    inputs.transcripts = readers.documents([p for p in roles["document"] if p not in repeats])
+    unread = named.intersection(roles["document"]).difference(inputs.transcripts)
+    inputs.ignored = sorted([*roles["other"], *repeats, *unread])
     return inputs
 
 
@@ -102,6 +107,9 @@ def check_call(inputs: Inputs, store: Store, language: str, settings: Settings) 
     for kind, present in ("recording", inputs.recordings), ("transcript", inputs.transcripts):
         if not present:
             causes = "".join(f"\n{problem}" for problem in inputs.problems)
+            if inputs.ignored:
+                names = ", ".join(path.name for path in inputs.ignored[:10])
+                causes += f"\nIgnored: {names}. `onrecord read FILE` says what a file holds."
             raise UsageError(f"there is no {kind} among the inputs{causes}")
     return code
 
@@ -144,9 +152,9 @@ def _role(path: Path, named: bool) -> str:
         return "other"
     if not named and is_own_file(path):
         return "other"  # an export would come back as a rival of its own transcripts
-    if is_recognised(path):
+    if is_recognised(readers.Document(path)):
         return "words"
-    if readers.is_document(path):
+    if readers.is_document(path, named=named and suffix not in PLAYLISTS):
         return "document"
     if suffix == ".json" and not _is_json(path):
         return "words"  # most likely a recogniser that was cut short; reading it will tell
@@ -168,10 +176,19 @@ def _echoes(words: list[Path], documents: set[Path]) -> set[Path]:
     """Whisper also writes what it heard as text and subtitles, which are no record of anything."""
     found: set[Path] = set()
     for path in words:
-        timed = {path.with_suffix(suffix) for suffix in (".srt", ".vtt", ".tsv")} & documents
-        if len(timed) > 1:
-            found |= timed | ({path.with_suffix(".txt")} & documents)
+        stems = {path.stem, path.stem.removesuffix(".words"), _stem(path)}
+        beside = {path.with_name(stem + suffix) for stem in stems for suffix in ECHOES} & documents
+        if sum(each.suffix != ".txt" for each in beside) > 1:
+            found |= beside
+        elif beside and path.suffix.lower() == ".json":
+            found.update(echoes(path, beside))
     return found
+
+
+def _stem(words: Path) -> str:
+    """That of the audio, which recognisers keep in `x.json`, `x.wav.json` or `x.wav.words.json`."""
+    name = Path(words.stem.removesuffix(".words") or words.stem)
+    return name.stem if name.suffix.lower() in MEDIA else name.name
 
 
 def _has_audio(path: Path) -> bool:
@@ -193,8 +210,7 @@ def _sources(audio: list[Path], words: list[Path]) -> list[Source]:
     for beside in True, False:
         taken = set(partners.values())
         for path in words:
-            stem = Path(path.stem).stem if Path(path.stem).suffix in MEDIA else path.stem
-            free = [each for each in alike[stem] if each not in partners]
+            free = [each for each in alike[_stem(path)] if each not in partners]
             free = [each for each in free if each.parent == path.parent] if beside else free
             if path not in taken and free and (beside or len(free) == 1):
                 partners[free[0]] = path

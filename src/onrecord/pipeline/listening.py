@@ -259,12 +259,13 @@ def _load_ngram(arpa: File) -> Any:
     return read_arpa(arpa.path)
 
 
-@task("reading", code=("listen/recognised", "readers/document", "text"))
+@task("reading", code=("listen/recognised", "listen/dialects", "readers/document", "text"))
 def recognised(context: Context, file: File, language: Language, length: int | None) -> Extent:
     """Words that lie past the end of the audio, of `length` samples, are dropped."""
     from onrecord.listen.recognised import read_recognised
 
-    heard = read_recognised(file.path, language)
+    damage: list[str] = []
+    heard = read_recognised(file.path, language, damage.append)
     file.check()
     length = length or int(heard.ends[-1])
     n = int(((heard.starts + heard.ends) // 2 < length).sum())
@@ -276,4 +277,4 @@ def recognised(context: Context, file: File, language: Language, length: int | N
     )
     context.save(HYPOTHESES, inside)
     lost = f"The audio ends at {length / RATE:.0f} s, before {len(heard.words) - n} of its words."
-    return Extent(length, (lost,) if n < len(heard.words) else ())
+    return Extent(length, (*damage, lost) if n < len(heard.words) else tuple(damage))

@@ -40,9 +40,16 @@ class Matched:
 
 def read_transcripts(build: Build, records: dict[str, Path]) -> dict[str, Done[Read]]:
     pattern = build.settings.speaker_pattern
+    mappings = readers.load_mappings(build.settings.mappings)
     steps = build.intake(
         records,
-        lambda name, file: read(file, name, pattern, build.companions[file.path]),
+        lambda name, file: read(
+            file,
+            name,
+            pattern,
+            readers.applicable(file.path, mappings),
+            build.companions[file.path],
+        ),
         "transcript",
     )
     return build.run(steps, "transcript")
@@ -98,9 +105,16 @@ def mark_repeats(
 
 @task("reading", code=("readers", "data/transcript"))
 def read(
-    context: Context, file: File, name: str, speaker_pattern: str | None, _companions: list[File]
+    context: Context,
+    file: File,
+    name: str,
+    speaker_pattern: str | None,
+    mappings: list[readers.Mapping],
+    _companions: list[File],
 ) -> Read:
-    transcript = readers.read(file.path, name=name, speaker_pattern=speaker_pattern)
+    transcript = readers.read(
+        file.path, name=name, speaker_pattern=speaker_pattern, mappings=mappings
+    )
     file.check()
     context.save(TRANSCRIPTS, transcript)
     speakers = sorted({speech.speaker for speech in transcript.speeches if speech.speaker})

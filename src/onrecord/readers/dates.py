@@ -8,6 +8,11 @@ from functools import lru_cache
 from onrecord.readers.document import Document
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d")
+WRITTEN = re.compile(
+    r"(?<!\d)(?:\d{4}-\d\d-\d\d|\d\d?[./-] ?\d\d?[./-] ?\d{4}"
+    r"|\d\d?(?:st|nd|rd|th|\.)? [A-Za-z]{3,9},? \d{4}"
+    r"|[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?, \d{4})(?!\d)"
+)
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
@@ -34,6 +39,12 @@ def to_iso(document: Document, column: Iterable[tuple[int, str]]) -> dict[str, s
         either = " or ".join(readings[value])
         raise document.error(f"line {lines[value]}: {value!r} may be {either}; write YYYY-MM-DD")
     return {value: max(both) for value, both in readings.items()}
+
+
+def within(text: str) -> str:
+    """The ISO form of the one date in a title. Empty if there is none, or if it is in doubt."""
+    days = {day for found in WRITTEN.findall(text[:300]) for day in _readings(found) if day}
+    return days.pop() if len(days) == 1 else ""
 
 
 def is_respelled(value: str) -> bool:

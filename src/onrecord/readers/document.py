@@ -9,6 +9,8 @@ from onrecord.errors import BadInput
 
 MAX_DOCUMENT_BYTES = 256 * 2**20  # also what a zipped document may expand to
 HEAD_BYTES = 16_384
+# A byte-order mark, also one that was read as Latin-1 and saved as UTF-8.
+MARKS = re.compile(rb"(?:\xef\xbb\xbf|\xc3\xaf\xc2\xbb\xc2\xbf|\s)*")
 CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
 
 
@@ -24,7 +26,8 @@ class Document:
     @cached_property
     def head(self) -> bytes:
         """The first bytes, in which ASCII looks the same whatever the encoding."""
-        return self._read(HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+        start = self._read(HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xff\xfe")
+        return MARKS.sub(b"", start, 1)
 
     @cached_property
     def data(self) -> bytes:
@@ -38,7 +41,7 @@ class Document:
         if encoding is None:
             raise self.error("is neither text nor a document of a known format")
         try:
-            return self.data.decode(encoding).removeprefix("\ufeff")
+            return self.data.decode(encoding).removeprefix("\ufeff").removeprefix("ï»¿")
         except UnicodeError as error:
             raise self.error(f"is not valid {encoding}: save it as UTF-8") from error
 

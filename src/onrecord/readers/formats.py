@@ -7,6 +7,8 @@ from typing import Protocol
 
 from onrecord.data.transcript import Transcript
 from onrecord.readers.document import Document
+from onrecord.readers.mapping import built_in
+from onrecord.readers.recognisers import is_recognised
 from onrecord.system import plugins
 
 
@@ -63,6 +65,8 @@ MINUTES = (
 )
 SPEECHES = JSON + rb'(?!.*"text":).*"(?:searchMetadata|puheenvuoro|puhuja)"\s*:'
 CUES = rb"WEBVTT|(?:[^\r\n]*[\r\n]+){0,3}?\s*\d+:\d[\d:.,]*\s*-+>\s*\d+:\d"
+CUES += rb"|\d+:\d\d:\d\d\.\d+,\d+:\d\d:\d\d\.\d+\s"  # SBV
+PRAAT = rb'File type ?= ?"ooTextFile|ooBinaryFile|"Praat chronological'
 
 
 def _is_json(document: Document) -> bool:
@@ -81,6 +85,26 @@ def _is_not_xml(document: Document) -> bool:
     return not (declared and document.head.startswith(b"<"))
 
 
+def _is_labels(document: Document) -> bool:
+    htk = document.path.suffix.lower() == ".lab" and rb"[\d.]+\s+[\d.]+[ \t]+\S+.*\n[\d.]+\s+\d"
+    return bool(re.match(htk or rb"\d+[.,]\d{6}\t\d+[.,]\d{6}\t", document.head))
+
+
+def syntax_of(document: Document) -> str | None:
+    """`json`, `html` or `xml`, or None if the document is no tree."""
+    if _is_json(document):
+        return "json"
+    is_page = re.search(rb"(?i)<!doctype html", document.head)
+    if _is_webpage(document) and (is_page or _is_not_xml(document)):
+        return "html"
+    return "xml" if document.head.startswith(b"<") else None
+
+
+def _is_mapped(document: Document) -> bool:
+    mappings = built_in().values() if syntax_of(document) else ()
+    return any(mapping.is_signed(document.head) for mapping in mappings)
+
+
 # In the order in which they are tried.
 READERS: dict[str, Reader] = {
     "word": _BuiltIn("word:read", _starts(rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf")),
@@ -88,9 +112,14 @@ READERS: dict[str, Reader] = {
     "parlamint.tei": _BuiltIn("parlamint.tei:read", _starts(TEI)),
     "eduskunta.minutes": _BuiltIn("eduskunta:read_minutes", _starts(MINUTES)),
     "eduskunta.speeches": _BuiltIn("eduskunta:read_speeches", _starts(SPEECHES)),
+    "elan": _BuiltIn("tiers:read_elan", _starts(PROLOG + rb"<ANNOTATION_DOCUMENT\b")),
+    "structured": _BuiltIn("structured:read", _is_mapped),
+    "recognised": _BuiltIn("recognisers:refuse", is_recognised),
     "jsonl": _BuiltIn("jsonl:read", _is_json),
     "webpage": _BuiltIn("webpage:read", _is_webpage),
     "subtitles": _BuiltIn("subtitles:read", _starts(CUES)),
+    "textgrid": _BuiltIn("tiers:read_textgrid", _starts(PRAAT)),
+    "labels": _BuiltIn("tiers:read_labels", _is_labels),
     "parlamint.text": _BuiltIn("parlamint.text:read", _is_parlamint_text),
     "sheet": _BuiltIn("sheet:read", _is_sheet),
     "plain": _BuiltIn("prose:read_plain", _is_not_xml),

@@ -6,24 +6,27 @@ from pathlib import Path
 
 from onrecord.errors import BadInput
 from onrecord.readers.document import MAX_DOCUMENT_BYTES, Document
-from onrecord.readers.formats import format_of
+from onrecord.readers.formats import format_of, syntax_of
+from onrecord.readers.mapping import Mapping
 from onrecord.readers.sheet import find_tables
 
 SUFFIXES = {".txt", ".text", ".md", ".jsonl", ".ndjson", ".xml", ".tei", ".csv", ".tsv", ".pdf"}
 SUFFIXES |= {".doc", ".docx", ".rtf", ".odt", ".html", ".htm", ".xhtml", ".srt", ".vtt"}
-SUFFIXES |= {".conllu", ".vert"}
+SUFFIXES |= {".sbv", ".textgrid", ".eaf", ".lab", ".conllu", ".vert"}
 SUPPORT = re.compile(
     r"(?:\.|~\$).*|(?i:\d*readme|licen[cs]e|copying)(?:\.\w+)?|.*-meta(?:-en)?\.tsv"
     r"|.*\.(?:conllu|vert)|.*-(?:listPerson|listOrg|taxonomy-.*)\.xml"
 )
+BINARY = re.compile(rb"[\x01-\x08\x0e-\x19]")
 LIST = re.compile(rb"(?:<[?!][^>]*>\s*)*<(?:listPerson|listOrg|taxonomy)\b")
-SPEECHES_JSON = re.compile(
-    rb'\[(?!.*"(?:start|timestamp)").*"text"|\{[^\n]*\}\s*\n\s*\{', re.DOTALL
-)
+SPEECHES_JSON = re.compile(rb'(?i:\[.*"text")|\{[^\n]*\}\s*\n\s*\{', re.DOTALL)
 
 
-def is_document(path: Path) -> bool:
-    """Could this be a transcript, or a file that comes with one, rather than a recording?"""
+def is_document(path: Path, *, named: bool = False) -> bool:
+    """Could this be a transcript, or a file that comes with one, rather than a recording?
+
+    Text of any kind is, if the user `named` the file: reading it will say what is wrong.
+    """
     if path.suffix.lower() in SUFFIXES:
         return True
     document = Document(path)
@@ -31,11 +34,34 @@ def is_document(path: Path) -> bool:
         kind = format_of(document)
     except BadInput:
         return False
-    if kind == "jsonl":  # recognisers write JSON too
-        return bool(SPEECHES_JSON.match(document.head))
+    if kind == "recognised":
+        return False
+    if kind == "jsonl":  # folders hold JSON of all kinds
+        return named or bool(SPEECHES_JSON.match(document.head))
     if kind == "word":  # most zip archives are something else
         return not document.head.startswith(b"PK") or b"word/" in document.head
-    return kind not in ("plain", None)
+    return kind not in ("plain", None) or (named and not BINARY.search(document.head))
+
+
+def is_mapped(path: Path, mappings: Sequence[Mapping]) -> bool:
+    """Does one of the user's mappings find a speech in this JSON, which would else be no record?"""
+    if not mappings or path.suffix.lower() != ".json":
+        return False
+    from onrecord.readers.structured import fitting
+
+    try:
+        return fitting(Document(path), mappings) is not None
+    except BadInput:
+        return True  # reading it will say what is wrong
+
+
+def applicable(path: Path, mappings: Sequence[Mapping]) -> list[Mapping]:
+    """The mappings that can affect what is read from `path`, as far as its first bytes tell."""
+    document = Document(path)
+    try:
+        return [each for each in mappings if syntax_of(document) and each.is_signed(document.head)]
+    except BadInput:
+        return []
 
 
 def documents(paths: Sequence[Path]) -> list[Path]:

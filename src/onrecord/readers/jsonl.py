@@ -10,6 +10,7 @@ import msgspec
 from onrecord.data.transcript import Note, Speech, Tag, Transcript
 from onrecord.readers import dates
 from onrecord.readers.document import Document
+from onrecord.readers.mapping import ADVICE
 
 LAYERS: dict[str, Any] = {
     "notes": tuple[Note, ...],
@@ -28,11 +29,12 @@ def read(document: Document) -> Transcript:
     days: list[tuple[int, str, dict[str, Any]]] = []
     for line, value in values(document):
         for record in value if isinstance(value, list) else [value]:
+            advice = "" if speeches else f". If this is JSON of another layout, {ADVICE}"
             if not isinstance(record, dict):
-                raise document.error(f'line {line} is not an object with a "text"')
+                raise document.error(f'line {line} is not an object with a "text"{advice}')
             record = {_key(key, record): value for key, value in record.items()}
             if not isinstance(record.get("text", 0), str | None):
-                raise document.error(f'line {line} has no "text" that is a string')
+                raise document.error(f'line {line} has no "text" that is a string{advice}')
             if isinstance(record.get(SHARED), dict):
                 meta |= record.pop(SHARED)
             speeches.append(_speech(record))

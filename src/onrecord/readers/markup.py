@@ -1,10 +1,11 @@
 """XML, parsed without entities, DTDs or the network."""
 
+from html.entities import html5
 from typing import TypeAlias
 
 from lxml import etree
 
-from onrecord.readers.document import Document
+from onrecord.readers.document import MARKS, Document
 from onrecord.readers.draft import tidy
 
 Element: TypeAlias = etree._Element
@@ -23,13 +24,31 @@ def parse(document: Document, part: bytes | None = None) -> Element:
         collect_ids=False,
     )
     try:
-        root = etree.fromstring((document.data if part is None else part).lstrip(), parser)
+        root = etree.fromstring(MARKS.sub(b"", document.data if part is None else part, 1), parser)
     except etree.XMLSyntaxError as error:
         cause = TOO_DEEP if "depth" in error.msg else f"is not well-formed XML ({error.msg})"
         raise document.error(cause) from error
-    if root.getroottree().docinfo.doctype and next(root.iter(etree.Entity), None) is not None:
-        raise document.error("uses XML entities, which are not expanded: write their text out")
+    if root.getroottree().docinfo.doctype:
+        _spell_entities(document, root)
     return root
+
+
+def _spell_entities(document: Document, root: Element) -> None:
+    """Older records declare HTML's names for characters, such as `&pound;`. No other is read."""
+    for parent in {entity.getparent() for entity in root.iter(etree.Entity)}:
+        runs = [(parent, [parent.text or ""])]
+        for child in parent:
+            if child.tag is not etree.Entity:
+                runs.append((child, [child.tail or ""]))
+            elif character := html5.get(f"{child.name};"):
+                runs[-1][1].extend((character, child.tail or ""))
+            else:
+                cause = "uses XML entities, which are not expanded: write their text out"
+                raise document.error(cause)
+        for element, pieces in runs:
+            setattr(element, "text" if element is parent else "tail", "".join(pieces))
+        for entity in list(parent.iterchildren(etree.Entity)):
+            parent.remove(entity)
 
 
 def local(name: str) -> str:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
 from onrecord.data.transcript import Transcript
-from onrecord.readers import prose
+from onrecord.readers import meetings, prose
 from onrecord.readers.document import Document, Paragraph
 from onrecord.readers.markup import Element, local, parse
 
@@ -26,7 +26,8 @@ def read(document: Document) -> Transcript:
         paragraphs = _antiword(document)
     else:
         paragraphs = _docx(document, _libreoffice(document))
-    return prose.transcript(document, paragraphs)
+    lines = list(paragraphs)
+    return meetings.transcript(document, lines) or prose.transcript(document, lines)
 
 
 def _docx(document: Document, data: bytes) -> Iterator[Paragraph]:
