@@ -41,7 +41,7 @@ def plant(plan, name="monday"):
                 heard.append(("other" if mark == "*" else core[0].lower(), *span))
                 now += WORD
             if mark == "+":
-                extras.append((*span, score))
+                extras.append((*span, score, False))
                 continue
             text += " " * bool(text)
             opened = len(text) if opened is None else opened

@@ -83,6 +83,17 @@ def test_unrecorded_speech_is_marked_in_a_sentence_and_at_its_edges(plan, place)
     assert (found.text, found.reason) == ("I agree.", "edited")
 
 
+def test_a_hesitation_has_its_kind_and_extras_of_the_first_release_have_none():
+    recording, alignment, transcripts = plant("I +uh@0.99 agree.")
+    alignment.extras["hesitation"] = True
+    older = alignment.extras[["start", "end", "score"]]
+    for extras, kind in (alignment.extras, "hesitation"), (older, None):
+        stored = replace(alignment, extras=extras)
+        [found] = cut(recording, stored, transcripts, sound=None, voices=None)
+        assert [word.kind for word in found.words] == [None, kind, None]
+        assert (found.words[1].text, found.words[1].spoken) == ("", "uh")
+
+
 def test_a_harmless_extra_costs_only_its_score():
     [found] = segments("+uh@0.95 I agree.")
     assert (found.kept, found.score) == (True, 0.95)

@@ -64,7 +64,7 @@ def sitting(says, day="monday", room=0):
         spans.append((said[0][0], said[-1][1]))
         now = starts[-1] + WORD + 2 * GAP
         if not say.recorded:
-            extras.append((*spans[-1], 0))
+            extras.append((*spans[-1], 0, False))
             continue
         if not say.continues:
             names[day, len(names)] = say.voice if say.name == "" else say.name

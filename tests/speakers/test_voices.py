@@ -202,7 +202,7 @@ def test_the_three_voices_of_the_demo_are_told_apart_at_any_gain(tmp_path):
 
     audible = np.convolve(sound.levels > -50, np.ones(9), "same") > 0
     words = np.flatnonzero(np.diff(audible, prepend=False, append=False)).reshape(-1, 2) * 160
-    extras = np.array([(*word, 0) for word in words], EXTRA)
+    extras = np.array([(*word, 0, False) for word in words], EXTRA)
     example = mfcc, replace(sitting([]).alignment, extras=extras), {}
     voices = attribute(*example, learn_voices([example]))
     seconds = Counter()

@@ -1,18 +1,25 @@
-"""MFCCs around the edges of words, and Gaussian models of letters learned from them."""
+"""MFCCs and pitch around the edges of words, and Gaussian models of letters learned from them."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct, rfft
+from scipy.ndimage import uniform_filter1d
 
 from onrecord.audio.clips import read_samples
 from onrecord.audio.spectra import mel_bank
+from onrecord.data.sound import RATE
 
 HOP, WINDOW = 160, 256  # samples; frame `i` is centred between `i * HOP` and `(i + 1) * HOP`
+PITCH_WINDOW = 640  # long enough to part the harmonics of a low voice
+HARMONIC_BINS, VOWEL_BINS = 64, slice(12, 120)  # of that window: to 1.6 kHz, and 0.3 to 3 kHz
+SEMITONES = np.arange(0, 31, 0.25)  # the pitches tried, above 70 Hz
 BANDS, CEPSTRA = 24, 10
 REACH = 60  # frames read on either side of an edge
+VOICE_REACH = 150
 BATCH = 2000  # frames transformed at once
 FLOOR = 1e-3  # of the median band, so that digital silence is no stranger than a quiet room
 LAGS = np.arange(-20, 21)  # frames
@@ -27,8 +34,18 @@ def _mel_bank() -> np.ndarray:
     return (mel_bank(WINDOW, BANDS, "htk") * emphasis).T.astype(np.float32)
 
 
+def _combs() -> np.ndarray:
+    """For each pitch, a wave with its crests at the harmonics: (bins, pitches)."""
+    hertz = np.fft.rfftfreq(PITCH_WINDOW, 1 / RATE)[:HARMONIC_BINS, None]
+    harmonic = hertz / (70 * 2 ** (SEMITONES / 12))
+    fading = np.hanning(2 * HARMONIC_BINS)[HARMONIC_BINS:, None] ** 0.5 / HARMONIC_BINS
+    return (np.cos(2 * np.pi * harmonic) * (harmonic > 0.5) * fading).astype(np.float32)
+
+
 _BANK = np.repeat(_mel_bank(), 2, axis=0)  # for the real and the imaginary part of each bin
 _TAPER = np.hanning(WINDOW).astype(np.float32)
+_PITCH_BANK = mel_bank(PITCH_WINDOW, BANDS, "htk").T.astype(np.float32)
+_PITCH_TAPER, _COMBS = np.hanning(PITCH_WINDOW).astype(np.float32), _combs()
 _COSINES = dct(np.eye(BANDS, dtype=np.float32), norm="ortho")[:, :CEPSTRA]
 
 
@@ -37,18 +54,30 @@ def mfcc(flac: Path, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     Whatever is far from every edge, such as a recess, is never read.
     """
-    frames = edges // HOP
-    breaks = np.flatnonzero(np.diff(frames) > 2 * REACH)
-    lows, highs = frames[np.append(0, breaks + 1)] - REACH, frames[np.append(breaks, -1)] + REACH
-    bands = np.concatenate(
-        [
-            _bands(flac, first, min(first + BATCH, high))
-            for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
-            for first in range(low, high, BATCH)
-        ]
-    )
-    bands += FLOOR * np.median(bands[::7]) + 1e-14
-    return np.log(bands, out=bands) @ _COSINES, np.concatenate([*map(np.arange, lows, highs)])
+    batches = _batches(edges, REACH)
+    bands = [_power(flac, batch) @ _BANK for batch in batches]
+    return _cepstra(np.concatenate(bands)), np.concatenate(batches)
+
+
+class Voice(NamedTuple):
+    numbers: np.ndarray  # of the frames in the recording
+    cepstra: np.ndarray
+    level: np.ndarray  # dB, where vowels are strong
+    pitch: np.ndarray  # semitones
+    harmonicity: np.ndarray  # how well the spectrum fits that pitch
+
+
+def voice(flac: Path, edges: np.ndarray) -> Voice:
+    """Like `mfcc`, with the pitch: the one whose comb of harmonics fits the spectrum best."""
+    batches, parts = _batches(edges, VOICE_REACH), []
+    for batch in batches:
+        sizes = abs(_spectra(flac, batch, _PITCH_TAPER)) + 1e-6
+        low, power = sizes[:, :HARMONIC_BINS], sizes**2
+        fits = (low / uniform_filter1d(low, 11, axis=1) - 1) @ _COMBS
+        level = 10 * np.log10(power[:, VOWEL_BINS].sum(axis=1))
+        parts.append((power @ _PITCH_BANK, level, SEMITONES[fits.argmax(axis=1)], fits.max(axis=1)))
+    bands, *others = map(np.concatenate, zip(*parts, strict=True))
+    return Voice(np.concatenate(batches), _cepstra(bands), *others)
 
 
 def change(frames: np.ndarray) -> np.ndarray:
@@ -58,11 +87,32 @@ def change(frames: np.ndarray) -> np.ndarray:
     return np.log(speed / (np.median(speed) + 1e-3) + 0.1)
 
 
-def _bands(flac: Path, first: int, last: int) -> np.ndarray:
-    margin = (WINDOW - HOP) // 2
-    samples = read_samples(flac, first * HOP - margin, last * HOP + margin)
-    parts = rfft(sliding_window_view(samples, WINDOW)[::HOP] * _TAPER).view(np.float32)
-    return np.square(parts, out=parts) @ _BANK
+def _batches(edges: np.ndarray, reach: int) -> list[np.ndarray]:
+    """Runs of the frames within reach of an edge."""
+    frames = edges // HOP
+    breaks = np.flatnonzero(np.diff(frames) > 2 * reach)
+    lows, highs = frames[np.append(0, breaks + 1)] - reach, frames[np.append(breaks, -1)] + reach
+    return [
+        np.arange(first, min(first + BATCH, high))
+        for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
+        for first in range(low, high, BATCH)
+    ]
+
+
+def _spectra(flac: Path, frames: np.ndarray, taper: np.ndarray) -> np.ndarray:
+    margin = (len(taper) - HOP) // 2
+    samples = read_samples(flac, frames[0] * HOP - margin, (frames[-1] + 1) * HOP + margin)
+    return rfft(sliding_window_view(samples, len(taper))[::HOP] * taper)
+
+
+def _power(flac: Path, frames: np.ndarray) -> np.ndarray:
+    parts = _spectra(flac, frames, _TAPER).view(np.float32)
+    return np.square(parts, out=parts)
+
+
+def _cepstra(bands: np.ndarray) -> np.ndarray:
+    bands += FLOOR * np.median(bands[::7]) + 1e-14
+    return np.log(bands, out=bands) @ _COSINES
 
 
 def lag(frames: np.ndarray, spikes: np.ndarray, letters: np.ndarray) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from onrecord.align.boundaries import refine
 from onrecord.align.chain import Chain
 from onrecord.align.forced import ForcedAlignment, strays
+from onrecord.align.hesitations import find_hesitations
 from onrecord.data.alignment import EXTRA, PLACED_LETTER, PLACED_SENTENCE, PLACED_WORD, Alignment
 from onrecord.data.interval import in_order
 from onrecord.data.recognition import Emissions, Hypothesis, Recognition
@@ -16,6 +17,8 @@ from onrecord.text import Language
 
 LETTER = np.dtype([("word", "i4"), ("letter", "u4")])
 EVEN = 0.25  # the share of a word that its letters get in equal parts, so that none is empty
+HESITATION = 1  # the code of its one letter
+BRIEFEST = RATE // 20
 FAINT = 4.0  # the cost, in nats, at which a stray word is as likely speech as noise
 
 
@@ -33,25 +36,36 @@ def timed(
     aligned: ForcedAlignment,
     language: Language,
     source: Audio | None,
+    hesitations: np.ndarray | None = None,
 ) -> tuple[Alignment, np.ndarray]:
-    """The sentences that were found; and the start and end of every word of the chain, or -1."""
+    """The sentences that were found; and the start and end of every word of the chain, or -1.
+
+    `hesitations` are those of `find_hesitations`, if they were found on an earlier alignment.
+    """
+    if hesitations is None:
+        hesitations = find_hesitations(recognition, emissions, aligned, language, source)
     loose = strays(emissions, aligned, language)
     firsts = np.concatenate([aligned.firsts, loose["first"]])
     lasts = np.concatenate([aligned.lasts, loose["last"]])
     order = np.argsort(firsts)[np.count_nonzero(firsts < 0) :]
-    starts, ends = _apart(
-        emissions.starts[firsts[order]], emissions.ends[lasts[order]], emissions.ends[-1]
-    )
-    if source and len(order):
-        letters, spiky = _letters(emissions, aligned, firsts[order]), recognition.frames is not None
+    letters = _letters(emissions, aligned, firsts[order])
+    rough = np.column_stack([emissions.starts[firsts], emissions.ends[lasts]])
+    rough, merged = _among(rough, order, hesitations, len(line.words))
+    starts, ends = _apart(rough[merged], max(emissions.ends[-1], rough.max()))
+    if source and len(merged):
+        letters, spiky = _respelled(letters, order, merged, rough), recognition.frames is not None
         starts, ends = refine(source.flac, source.sound, letters, starts, ends, spiky=spiky)
-    spans = np.full((len(firsts), 2), -1)
-    spans[order, 0], spans[order, 1] = starts, ends
-    spans, stray_spans = np.split(spans, [len(line.words)])
+    spans = np.full((len(rough), 2), -1)
+    spans[merged, 0], spans[merged, 1] = starts, ends
 
-    extras = np.empty(len(loose), EXTRA)
-    extras["start"], extras["end"] = stray_spans.T
-    extras["score"] = 0.5 ** ((loose["cost"] / FAINT) ** 2)
+    unwritten = merged[merged >= len(line.words)]
+    costs = np.append(loose["cost"], np.zeros(len(hesitations)))[unwritten - len(line.words)]
+    extras = np.empty(len(unwritten), EXTRA)
+    extras["start"], extras["end"] = spans[unwritten].T
+    extras["score"], extras["hesitation"] = 0.5 ** ((costs / FAINT) ** 2), unwritten >= len(firsts)
+    if source:  # where the words closed in on a hesitation, the sound was theirs after all
+        extras = extras[~extras["hesitation"] | (extras["end"] - extras["start"] >= BRIEFEST)]
+    spans = spans[: len(line.words)]
 
     links = line.words[aligned.found]
     words = np.zeros(len(links), PLACED_WORD)
@@ -92,6 +106,46 @@ def _letters(emissions: Emissions, aligned: ForcedAlignment, firsts: np.ndarray)
     return letters
 
 
+def _among(
+    spans: np.ndarray, order: np.ndarray, hesitations: np.ndarray, written: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Put hesitations among the timed words, which `order` lists. The written ones come first.
+
+    One replaces the unwritten words inside it, gives way to a written one, and trims the others.
+    Returns the spans of the words and then of the hesitations, and their order in time.
+    """
+    both = np.concatenate([spans, hesitations])
+    if not len(hesitations):
+        return both, order
+    starts, ends = spans[order].T
+    last = (np.searchsorted(hesitations[:, 0], ends) - 1).clip(0)  # to begin before a word ends
+    opens, closes = hesitations[last].T
+    inside = (opens <= starts) & (ends <= closes)
+    standing = np.setdiff1d(np.arange(len(hesitations)), last[inside & (order < written)])
+    cut = (opens < ends) & (starts < closes) & np.isin(last, standing)
+    precedes = cut & (ends <= closes)
+    both[order[precedes], 1] = opens[precedes]
+    both[order[cut & ~precedes], 0] = closes[cut & ~precedes]
+    kept = order[~(cut & inside)]
+    places = np.searchsorted(
+        np.maximum.accumulate(both[kept, 1]), hesitations[standing, 1], "right"
+    )
+    return both, np.insert(kept, places, len(spans) + standing)
+
+
+def _respelled(
+    letters: np.ndarray, order: np.ndarray, merged: np.ndarray, spans: np.ndarray
+) -> np.ndarray:
+    """The letters of `order` for `merged`, whose hesitations have a vowel of their own."""
+    places = np.full(len(spans), -1)
+    places[merged] = np.arange(len(merged))
+    moved = letters.copy()
+    moved["word"] = places[order[letters["word"]]]
+    vowels = [(place, HESITATION) for place in np.flatnonzero(~np.isin(merged, order))]
+    letters = np.append(moved[moved["word"] >= 0], np.array(vowels, LETTER))
+    return letters[np.argsort(letters["word"], kind="stable")]
+
+
 def _placed_letters(
     emissions: Emissions, aligned: ForcedAlignment, words: np.ndarray, readings: Sequence[str]
 ) -> np.ndarray:
@@ -123,8 +177,8 @@ def _placed_letters(
     return letters[start >= 0]
 
 
-def _apart(starts: np.ndarray, ends: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+def _apart(spans: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
     """Give a millisecond to words that fell between the letters of another."""
-    least = np.tile([0, RATE // 1000], len(starts))
-    edges = in_order(np.column_stack([starts, ends]).ravel(), least, limit)
+    least = np.tile([0, RATE // 1000], len(spans))
+    edges = in_order(spans.ravel(), least, limit)
     return edges[::2].copy(), edges[1::2].copy()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from onrecord.cut.spans import brackets
-from onrecord.data.alignment import Alignment, Verdict
+from onrecord.data.alignment import EXTRA, Alignment, Verdict
 from onrecord.data.sound import RATE
 
 UNRECORDED = len(Verdict)  # the verdict on a word that was only heard
@@ -25,6 +25,7 @@ ENTRY = np.dtype(
         ("verdict", "u1"),
         ("factor", "f8"),  # its part in a clip's score
         ("remark", "?"),  # in brackets of which nothing was said
+        ("hesitation", "?"),
         ("heard", "i4"),  # for an unrecorded word, in `Alignment.heard`; else -1
         ("word", "i4"),  # for a written word, in `Alignment.words`; else -1
     ],
@@ -71,6 +72,11 @@ def _unrecorded(alignment: Alignment) -> np.ndarray:
     extras, heard = alignment.extras, alignment.heard
     middles = (heard.starts + heard.ends) // 2
     firsts, lasts = np.searchsorted(middles, [extras["start"], extras["end"]])
+    marked = extras["hesitation"] if extras.dtype == EXTRA else np.zeros(len(extras), bool)
+    # A hesitation has no word but its own: not the neighbour whose rough span swallowed it.
+    own = firsts[marked].clip(max=len(middles) - 1)
+    spelled = heard.ends[own] - heard.starts[own] <= (extras["end"] - extras["start"])[marked]
+    lasts[marked] = np.minimum(lasts[marked], firsts[marked] + spelled)
     counts = np.maximum(lasts - firsts, 1)
     owner = np.repeat(np.arange(len(extras)), counts)
     rank = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
@@ -82,7 +88,7 @@ def _unrecorded(alignment: Alignment) -> np.ndarray:
     inner = np.flatnonzero(rank > 0)
     found["start"][inner] = heard.starts[index[inner]]
     found["end"][inner - 1] = heard.ends[index[inner] - 1]
-    found["score"] = extras["score"][owner]
+    found["score"], found["hesitation"] = extras["score"][owner], marked[owner]
     found["factor"] = np.where(rank == 0, found["score"], 1)
     return found
 

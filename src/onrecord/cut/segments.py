@@ -187,7 +187,8 @@ class Clips:
 
     def _words(self, rows: np.ndarray) -> tuple[Word, ...]:
         words, probabilities = [], self.alignment.probabilities
-        for sentence, low, high, start, end, score, verdict, _, _, heard, index in rows.tolist():
+        for row in rows.tolist():
+            sentence, low, high, start, end, score, verdict, _, _, hesitant, heard, index = row
             start, end = (start / RATE, end / RATE) if start >= 0 else (None, None)
             if index >= 0:
                 text, spoken = self.texts[sentence][low:high], self.alignment.spoken[index]
@@ -195,8 +196,9 @@ class Clips:
             else:
                 text, low, high = "", None, None
                 spoken = self.alignment.heard.words[heard] if heard >= 0 else ""
+            kind = "hesitation" if hesitant else None
             words.append(
-                Word(text, spoken, low, high, start, end, round(score, 4), VERDICTS[verdict])
+                Word(text, spoken, low, high, start, end, round(score, 4), VERDICTS[verdict], kind)
             )
         return tuple(words)
 

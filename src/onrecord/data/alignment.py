@@ -42,7 +42,7 @@ PLACED_LETTER = np.dtype(
         ("end", "i8"),
     ]
 )
-EXTRA = np.dtype([("start", "i8"), ("end", "i8"), ("score", "f4")])
+EXTRA = np.dtype([("start", "i8"), ("end", "i8"), ("score", "f4"), ("hesitation", "?")])
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class Alignment:
     words: np.ndarray  # PLACED_WORD
     spoken: tuple[str, ...]  # for each word, the reading that the audio chose
     compared: tuple[str, ...]  # the same in the recogniser's spelling, which may have digits
-    extras: np.ndarray  # EXTRA
+    extras: np.ndarray  # EXTRA; those of the first release lack the field `hesitation`
     heard: Hypothesis
     probabilities: tuple[float, ...] = ()  # Whisper's for each word, if a recipe asked for them
     # PLACED_LETTER, in order, filling each timed word. Corpora of the first release have none.
