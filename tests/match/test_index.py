@@ -1,7 +1,7 @@
 import pytest
 from match.archives import record, say, sentences
 
-from onrecord.match import Index, build_index, candidates, index
+from onrecord.match import Index, build_index, candidates, extend_index, index
 from onrecord.system import files
 
 FORMULA = ["I declare the sitting open and ask honourable members to take their seats."]
@@ -56,3 +56,11 @@ def test_empty_archive():
 def test_transcript_of_two_words():
     texts = ["Good morning."]
     assert candidates(say(texts)[0], build_index([record(texts)])) == ["record"]
+
+
+@pytest.mark.parametrize("dense", [4_000_000, 500])
+def test_an_extended_index_is_the_one_built_at_once(monkeypatch, dense):
+    monkeypatch.setattr("onrecord.match.index.DENSE_GRAMS", dense)
+    scripts = [record(sentences(size, size), str(size)) for size in (300, 3, 200, 4, 50)]
+    whole, grown = build_index(scripts), extend_index(build_index(scripts[:3]), scripts[3:])
+    assert files.pack(whole) == files.pack(grown)

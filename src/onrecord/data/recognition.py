@@ -1,6 +1,7 @@
 """What a listener heard in a recording."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +18,14 @@ class Hypothesis:
     starts: np.ndarray  # int64 samples
     ends: np.ndarray
     speakers: tuple[str, ...] = ()  # the recogniser's label for each word or "", if it gave any
+
+    def only(self, wanted: np.ndarray) -> "Hypothesis":
+        """The words that a mask picks."""
+        words, folded, speakers = (
+            tuple(compress(each, wanted.tolist()))
+            for each in (self.words, self.folded, self.speakers)
+        )
+        return Hypothesis(words, folded, self.starts[wanted], self.ends[wanted], speakers)
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,11 +42,26 @@ class Index:
     edges: np.ndarray  # where each transcript's letters start in the archive, and the last's end
     keys: np.ndarray  # sorted; a sample of the grams of GRAM letters
     short_keys: np.ndarray
+    stride: int
+    held: int  # grams sampled, copies included
 
 
 def build_index(scripts: Iterable[Script]) -> Index:
-    names, edges, samples, short = [], [0], [], []
-    stride, held, short_letters = 1, 0, 0
+    none = np.empty(0, np.uint64)
+    index = extend_index(Index((), np.zeros(1, np.int64), none, none, 1, 0), scripts)
+    assert index
+    return index
+
+
+def extend_index(earlier: Index, scripts: Iterable[Script]) -> Index | None:
+    """What `build_index` makes of its scripts and these, or None if its own must be thinned."""
+    names, edges, samples, short = list(earlier.names), earlier.edges.tolist(), [], []
+    sizes = np.diff(earlier.edges)
+    stride, held, short_letters = (
+        earlier.stride,
+        earlier.held,
+        sizes[sizes <= SHORT_TRANSCRIPT].sum(),
+    )
     for script in scripts:
         codes, offset = spell_script(script).codes, np.uint64(edges[-1])
         names.append(script.name)
@@ -61,19 +76,24 @@ def build_index(scripts: Iterable[Script]) -> Index:
         samples.append(_thin(grams(codes, GRAM), stride) + offset)
         held += len(samples[-1])
         while held > DENSE_GRAMS and stride < WIDEST_STRIDE:
+            if earlier.names:
+                return None
             samples, stride = [_thin(sample, 2).copy() for sample in samples], stride * 2
             held = sum(map(len, samples))
-    return Index(tuple(names), np.array(edges), _merge(samples), _merge(short))
+    short_keys = _merge(earlier.short_keys[: None if short_letters <= DENSE_GRAMS else 0], short)
+    keys = _merge(earlier.keys, samples)
+    return Index(tuple(names), np.array(edges), keys, short_keys, stride, held)
 
 
-def _merge(samples: list[np.ndarray]) -> np.ndarray:
+def _merge(earlier: np.ndarray, samples: list[np.ndarray]) -> np.ndarray:
     keys, size = np.empty(sum(map(len, samples)), np.uint64), 0
     for sample in map(np.sort, samples):
         kept = sample[np.arange(len(sample)) - occurrences(sample, sample)[0] < MOST_COPIES]
         keys[size : size + len(kept)] = kept
         size += len(kept)
     keys[:size].sort()
-    return keys[:size]
+    keys = keys[:size]
+    return np.insert(earlier, np.searchsorted(earlier, keys), keys) if len(earlier) else keys
 
 
 def _thin(keys: np.ndarray, stride: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from onrecord.errors import BadInput, OnrecordError
 from onrecord.pipeline.steps import BEAT, Done, Step, perform
 from onrecord.store.folder import Store
 from onrecord.system.progress import Progress
+from onrecord.system.wording import spell
 from onrecord.system.workers import Crashed, Workers
 
 K = TypeVar("K")
@@ -110,6 +111,7 @@ class Runner:
             for key, step in list(self._running.items()):
                 with suppress(OSError, ValueError):
                     self._reach(step, float(self.store.beat(key).read_text()))
+            self.progress.log({step.task.title for step in list(self._running.values())})
 
     def _reach(self, step: Step, done: float) -> None:
         with self._reaching:
@@ -136,12 +138,20 @@ class Runner:
                 self._reach(step, step.size)
 
     def _perform(self, step: Step) -> Any:
-        self._running[step.key] = step
+        self._running[step.key], stack = step, self.store.stack(step.key)
         try:
             order = self.store, step.task, step.key, step.args
             return self.workers.call(perform, *order, model=step.task.model)
+        except Crashed:
+            if not stack.is_file() or not (where := stack.read_text("utf-8", "replace")):
+                raise
+            raise Crashed(
+                f"{step.task.title} made no progress for {spell(step.task.patience)} and was "
+                f"stopped, also on a second try (details in {self.store.log(where)})"
+            ) from None
         finally:
             del self._running[step.key]
+            stack.unlink(missing_ok=True)
             self.store.beat(step.key).unlink(missing_ok=True)
 
     def _cause(self, error: Exception) -> str:

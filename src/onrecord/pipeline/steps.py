@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from onrecord.data.script import Script
 from onrecord.data.sound import Audio, Sound
@@ -77,11 +77,11 @@ class Done(Generic[R]):
 class Context:
     """What a step reads and writes through while it runs."""
 
-    def __init__(self, store: Store, key: str, patience: float) -> None:
-        self.store, self.key = store, key
+    def __init__(self, store: Store, key: str, patience: float, stack: BinaryIO) -> None:
+        self.store, self.key, self._stack = store, key, stack
         self.written: list[Path] = []
         self._patience, self._done, self._told = patience, 0.0, time.monotonic()
-        watch(patience)
+        watch(patience, stack)
 
     def load(self, ref: Ref[T]) -> T:
         return self.store.load(ref.shelf, ref.key)
@@ -105,7 +105,7 @@ class Context:
         self._done += amount
         if time.monotonic() - self._told > BEAT:
             self._told = time.monotonic()
-            watch(self._patience)
+            watch(self._patience, self._stack)
             with suppress(OSError):
                 self.store.beat(self.key).write_text(str(self._done))
 
@@ -129,6 +129,10 @@ class Task(Generic[P, R]):
         self.returns = self.function.__annotations__["return"]
         self.__module__ = self.function.__module__
         self._parameters = list(inspect.signature(self.function).parameters)[1:]
+
+    @property
+    def patience(self) -> float:
+        return SLOW_PATIENCE if self.slow else MODEL_PATIENCE if self.model else PATIENCE
 
     def __reduce__(self) -> str:
         return self.function.__name__
@@ -185,9 +189,9 @@ def perform(store: Store, task: Task[..., R], key: str, args: tuple[Any, ...]) -
     """Do a step, in a worker. Its receipt comes last, so a step that was cut short has none."""
     if not store.root.is_dir():
         raise UsageError(f"a worker cannot see {store.root}: every worker must share that folder")
-    patience = SLOW_PATIENCE if task.slow else MODEL_PATIENCE if task.model else PATIENCE
-    context = Context(store, key, patience)
-    facts = task.function(context, *args)
+    with store.stack(key).open("wb") as stack:
+        context = Context(store, key, task.patience, stack)
+        facts = task.function(context, *args)
     sizes = {os.path.relpath(path, store.root): path.stat().st_size for path in context.written}
     store.sign(key, sizes, facts)
     return facts

@@ -122,6 +122,10 @@ class Store:
         """Where a running step tells how far it is."""
         return self.root.joinpath(RUNNING, key)
 
+    def stack(self, key: str) -> Path:
+        """Where a step that was stopped for stalling tells what it was doing."""
+        return self.root.joinpath(RUNNING, f"{key}.stack")
+
     def has(self, shelf: Shelf, key: str) -> bool:
         return self.path(shelf, key).exists()
 

@@ -3,7 +3,9 @@
 import hashlib
 import io
 import os
+import re
 import shutil
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -18,6 +20,11 @@ T = TypeVar("T")
 
 DRAFT = ".draft-"  # starts the name of anything still being written
 DIGEST_LENGTH = 24  # hexadecimal digits
+
+_LONG = r'"""(?:\\.|[^\\])*?"""'
+_STRING = rf"(?P<string>{_LONG}|'{{3}}(?:\\.|[^\\])*?'{{3}}|\"(?:\\.|[^\\\"])*\"|'(?:\\.|[^\\'])*')"
+_COMMENT = re.compile(rf"{_STRING}| *#[^\n]*", re.DOTALL)
+_DOCSTRING = re.compile(rf"(?:\A|(?<=:)\n)\s*(?>{_LONG})(?=\n)|{_STRING}|\n(?=\n)", re.DOTALL)
 
 
 @contextmanager
@@ -78,14 +85,34 @@ def digest(*values: object) -> str:
 
 @cache
 def source_digest(*packages: str) -> str:
-    """Changes with the code or the data of these packages or modules of ours."""
+    """Changes with the code or the data of these packages or modules of ours, not with comments."""
     home = Path(__file__).parents[1]
-    found = sorted(
-        path
-        for name in packages
-        for path in (*home.glob(name + ".py"), *home.glob(name + "/**/*.*"))
+    found = []
+    for name in packages:
+        own = sorted([*home.glob(f"{name}.py"), *home.glob(f"{name}/**/*.*")])
+        if not (own := [path for path in own if "__pycache__" not in path.parts]):
+            raise LookupError(f"onrecord has no module or package {name}")
+        found += own
+    return digest(list(map(_essence, found)))
+
+
+@cache
+def _essence(path: Path) -> str:
+    if path.suffix == ".py":
+        return digest(bare_code(path.read_text("utf-8")))
+    return digest(
+        tomllib.loads(path.read_text("utf-8")) if path.suffix == ".toml" else path.read_bytes()
     )
-    return digest([path.read_bytes() for path in found if "__pycache__" not in path.parts])
+
+
+def bare_code(source: str) -> str:
+    """Python without its comments, docstrings and empty lines.
+
+    A syntax tree would take thirty times as long, and differs between versions of Python.
+    """
+    for pattern in _COMMENT, _DOCSTRING:
+        source = pattern.sub(lambda found: found["string"] or "", source)
+    return source.strip()
 
 
 def _pack_array(value: Any) -> Any:

@@ -13,6 +13,15 @@ def table(group: str, built_in: Mapping[str, str]) -> dict[str, str]:
     return dict(built_in) | {n: place for n, place in _installed(group) if n not in built_in}
 
 
+@cache
+def versions(group: str) -> dict[str, str]:
+    """The version of the package behind each entry point `onrecord.GROUP`."""
+    from importlib.metadata import entry_points
+
+    found = sorted(entry_points(group=f"onrecord.{group}"), key=lambda each: each.name)
+    return {each.name: each.dist.version if each.dist else "" for each in found}
+
+
 def load(place: str) -> Any:
     """Import one entry of a table."""
     try:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -71,7 +71,7 @@ class Progress:
         with self._lock:
             if title in self._tasks:
                 self._bars.advance(self._tasks[title], amount)
-            self._log()
+            self.log()
 
     def reach(self, title: str, done: float, total: float | None = None) -> None:
         """Set a bar, and show it if it is new."""
@@ -79,7 +79,7 @@ class Progress:
             if title not in self._tasks:
                 self._tasks[title] = self._bars.add_task(title, total=total)
             self._bars.update(self._tasks[title], completed=done, total=total)
-            self._log()
+            self.log()
 
     def drop(self, title: str) -> None:
         with self._lock:
@@ -99,9 +99,13 @@ class Progress:
                 yield item
                 self.advance(title)
 
-    def _log(self) -> None:
-        if not self.live and time.monotonic() - self._logged > LOG_SECONDS:
+    def log(self, busy: Collection[str] = ()) -> None:
+        """In a log, now and then say how far each bar is. A `busy` one may not have moved yet."""
+        with self._lock:
+            if self.live or time.monotonic() - self._logged <= LOG_SECONDS:
+                return
             self._logged = time.monotonic()
             for task in self._bars.tasks:
-                if left := task.time_remaining:
-                    self.say(f"{task.description} {task.percentage:.0f}%, {spell(left)} left")
+                if task.description in busy or (task.completed and not task.finished):
+                    left = f", {spell(task.time_remaining)} left" if task.time_remaining else ""
+                    self.say(f"{task.description} {task.percentage:.0f}%{left}")

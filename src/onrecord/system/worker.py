@@ -19,6 +19,11 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a library prints is no answer
     requests: SimpleQueue[bytes] = SimpleQueue()
     source = os.fdopen(os.dup(0), "rb")
+    # On Windows, loading a library waits for as long as a thread is blocked on standard input.
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), 0)
+    import numpy  # noqa: F401 (known to hang there, so it comes before the thread)
+
     threading.Thread(target=_receive, args=(source, requests), daemon=True).start()
     while True:
         answers.write(_answer(requests.get()))
@@ -35,10 +40,13 @@ def work(function: Callable[..., Any], *args: Any) -> Any:
         faulthandler.cancel_dump_traceback_later()
 
 
-def watch(seconds: float) -> None:
-    """End this worker, even inside native code, unless it is heard from again within `seconds`."""
+def watch(seconds: float, report: BinaryIO | int = 2) -> None:
+    """End this worker, even inside native code, unless it is heard from again within `seconds`.
+
+    Where it stood is then written to `report`.
+    """
     if _disposable:
-        faulthandler.dump_traceback_later(seconds, exit=True, file=2)
+        faulthandler.dump_traceback_later(seconds, exit=True, file=report)
 
 
 def _receive(source: BinaryIO, requests: SimpleQueue[bytes]) -> None:

@@ -23,7 +23,8 @@ THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 class Crashed(OnrecordError):
     def __str__(self) -> str:
-        return "the process working on it crashed, hung or ran out of memory, also on a second try"
+        usual = "the process working on it crashed or ran out of memory, also on a second try"
+        return super().__str__() or usual
 
 
 class Workers:
