@@ -24,7 +24,7 @@ def clip(corpus, word, **options):
 
 
 def judge(corpus, word, *ruling):
-    return review.load(corpus.path).record(clip(corpus, word, reviewed=False), *ruling)
+    return corpus.judge(clip(corpus, word, reviewed=False), *ruling)
 
 
 @pytest.mark.parametrize("unit", UNITS)
@@ -82,7 +82,7 @@ def test_a_restored_word_keeps_the_time_at_which_it_was_heard(tmp_path):
     corpus = stored(tmp_path, {"monday": "They <1> +all agreed."})
     heard = clip(corpus, "agreed").words[1]
     judge(corpus, "agreed", "corrected", "They all agreed.")
-    assert clip(corpus, "agreed").words[1] == replace(heard, text="all", score=1, verdict="spoken")
+    assert clip(corpus, "agreed").words[1] == replace(heard, text="all", score=1, written="")
 
 
 def test_a_correction_that_changes_nothing_is_an_approval(corpus):

@@ -61,7 +61,7 @@ def test_search_follows_judgements(tmp_path):
     assert len(search(corpus, "vot*", kept=True)) == 2
     review.load(tmp_path).record(monday, "wrong")
     review.load(tmp_path).record(tuesday, "corrected", "They voted, very late.")
-    assert [hit.right for hit in search(corpus, "vot*", kept=True)] == [", very late."]
+    assert [hit.right for hit in search(corpus, "vot*", kept=True)] == [", [very] late."]
 
 
 def test_a_word_that_the_tagger_took_apart():

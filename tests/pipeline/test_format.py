@@ -23,8 +23,8 @@ def essence(corpus):
 
 
 @pytest.mark.parametrize("format", range(1, FORMAT + 1))
-def test_a_stored_corpus_opens(format):
-    corpus = onrecord.Corpus(STORED / f"format-{format}")
+def test_a_stored_corpus_opens(format, tmp_path):
+    corpus = onrecord.Corpus(shutil.copytree(STORED / f"format-{format}", tmp_path / "corpus"))
     assert essence(corpus) == json.loads((corpus.path / "expected.json").read_text())
     assert soundfile.info(corpus.audio("day")).frames == corpus.recordings["day"].length
     assert corpus.voices("day").turns

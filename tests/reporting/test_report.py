@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import fakes
 import pytest
-from cut.planted import plant, script_of
+from concordance.stored import stored
 from rich.console import Console
 
-from onrecord.cut import cut
+from onrecord import Corpus
 from onrecord.data.passage import Pairing
 from onrecord.data.recording import Repeat
 from onrecord.data.voices import NameCheck, Voices
 from onrecord.reporting import report, show
 from onrecord.settings import UNITS, Filters
+from onrecord.store.folder import VOICES
 
 PLAN = (
     "I agree. I *disagree now. ~Never ~said ~here. +order +order <1> | "
@@ -20,35 +21,23 @@ PLAN = (
 )
 
 
-class Shelf:
-    """What a report reads of a corpus: planted recordings of one record."""
-
-    language = "en"
-
-    def __init__(self, plan=PLAN, checks=(), **recordings):
-        recording, self.aligned, self.transcripts = plant(plan)
-        recording = replace(recording, pairings=(Pairing("record", 0.5, {"seeds": 7}),))
-        self.recordings = {
-            name: replace(recording, name=name, **changes)
+@pytest.fixture
+def shelf(tmp_path_factory):
+    def planted(plan=PLAN, checks=(), **recordings):
+        """A corpus of one record, with a recording of it for each set of changes."""
+        store = stored(tmp_path_factory.mktemp("corpus"), {"monday": plan}, audio=False).store
+        store.save(VOICES, "voices", Voices(checks=checks))
+        catalogue = store.catalogue()
+        entry = replace(catalogue.recordings["monday"], voices="voices")
+        one = replace(entry.recording, pairings=(Pairing("monday-record", 0.5, {"seeds": 7}),))
+        entries = {
+            name: replace(entry, recording=replace(one, name=name, **changes))
             for name, changes in (recordings or {"monday": {}}).items()
         }
-        self.checks = checks
+        store.publish(replace(catalogue, recordings=entries))
+        return Corpus(store.root)
 
-    def alignment(self, name):
-        return self.aligned
-
-    def people(self, spellings):
-        return {spelling: spelling for spelling in spellings}
-
-    def voices(self, name):
-        return Voices(checks=self.checks)
-
-    def script(self, name):
-        return script_of(self.transcripts[name])
-
-    def segments(self, name, *, all, **options):
-        recording = self.recordings[name]
-        return cut(recording, self.aligned, self.transcripts, sound=None, voices=None, **options)
+    return planted
 
 
 def reported(corpus, unit="sentence", **filters):
@@ -65,8 +54,8 @@ def nonzero(counts):
     return {name: count for name, count in counts.items() if count}
 
 
-def test_seconds_and_words_fall_in_their_classes():
-    total = reported(Shelf())["total"]
+def test_seconds_and_words_fall_in_their_classes(shelf):
+    total = reported(shelf())["total"]
     assert nonzero(total["words"]) == {"kept": 5, "edited": 3, "unsure": 2, "never_spoken": 4}
     assert nonzero(total["seconds"]) == pytest.approx(
         {"kept": 1.9, "edited": 1.1, "unsure": 0.8, "not_in_record": 0.8, "silence": 4.0}
@@ -75,8 +64,8 @@ def test_seconds_and_words_fall_in_their_classes():
 
 
 @pytest.mark.parametrize("unit", UNITS)
-def test_the_classes_add_up_in_every_unit(unit):
-    result = reported(Shelf(), unit)
+def test_the_classes_add_up_in_every_unit(shelf, unit):
+    result = reported(shelf(), unit)
     assert sum(result["total"]["words"].values()) == 14
     for part in (result["total"], *result["recordings"]):
         assert sum(part["seconds"].values()) == pytest.approx(part["duration"])
@@ -84,28 +73,28 @@ def test_the_classes_add_up_in_every_unit(unit):
     assert json.loads(json.dumps(result, allow_nan=False)) == result
 
 
-def test_a_word_recorded_twice_counts_once():
-    result = reported(Shelf(again={"repeats": (Repeat(0, 10**9, "monday"),)}, monday={}))
-    assert result["total"]["words"] == reported(Shelf())["total"]["words"]
+def test_a_word_recorded_twice_counts_once(shelf):
+    result = reported(shelf(again={"repeats": (Repeat(0, 10**9, "monday"),)}, monday={}))
+    assert result["total"]["words"] == reported(shelf())["total"]["words"]
     assert result["recordings"][0]["words"]["duplicate"] == 10
     assert result["total"]["seconds"]["duplicate"] == pytest.approx(4.6)
 
 
 @pytest.mark.parametrize("others", [{}, {"min_duration": 1}, {"max_cer": 0.1}])
-def test_each_threshold_promises_what_it_would_keep(others):
-    for row in reported(Shelf(), **others)["thresholds"]:
-        total = reported(Shelf(), min_score=row["min_score"], **others)["total"]
+def test_each_threshold_promises_what_it_would_keep(shelf, others):
+    for row in reported(shelf(), **others)["thresholds"]:
+        total = reported(shelf(), min_score=row["min_score"], **others)["total"]
         assert (row["clips"], row["estimated_exact"]) == (total["clips"], total["estimated_exact"])
         assert row["hours"] == round(total["seconds"]["kept"] / 3600, 4)
 
 
-def test_scores_are_counted_in_bands():
-    bands = reported(Shelf())["scores"]
+def test_scores_are_counted_in_bands(shelf):
+    bands = reported(shelf())["scores"]
     assert nonzero({band["from"]: band["clips"] for band in bands}) == {0.0: 1, 0.6: 1, 0.9: 2}
 
 
-def test_yield_shows_who_loses_most():
-    yields = reported(Shelf())["yield"]
+def test_yield_shows_who_loses_most(shelf):
+    yields = reported(shelf())["yield"]
     assert [(row["name"], row["words"], row["share"]) for row in yields["party"]] == [
         ("P0", 8, 0.25),
         ("P1", 6, 0.5),
@@ -114,36 +103,32 @@ def test_yield_shows_who_loses_most():
     assert [row["name"] for row in yields["gender"]] == [None]
 
 
-def test_a_doubted_speech_is_listed_once_with_the_likelier_name():
-    checks = NameCheck("record", 0, True), NameCheck("record", 1, False, "Speaker 0")
-    [row] = reported(Shelf(checks=checks))["doubted"]
+def test_a_doubted_speech_is_listed_once_with_the_likelier_name(shelf):
+    checks = NameCheck("monday-record", 0, True), NameCheck("monday-record", 1, False, "Speaker 0")
+    [row] = reported(shelf(checks=checks))["doubted"]
     assert (row["speech"], row["speaker"], row["likelier"]) == ("s1", "Speaker 1", "Speaker 0")
     assert row["start"] == pytest.approx(5.1)
 
 
-def test_names_are_printed_as_they_are():
-    corpus = Shelf(**{"[/red]:smile:": {"damage": ("[bold]cut\x1b[2J short",)}})
+def test_names_are_printed_as_they_are(shelf):
+    corpus = shelf(**{"[/red]:smile:": {"damage": ("[bold]cut\x1b[2J short",)}})
     text = printed(reported(corpus))
     assert "[/red]:smile:" in text and "[bold]cut" in text and "\x1b" not in text
     assert "seeds 7" in text and "Yield by party" in text and "Yield by gender" not in text
 
 
-def test_a_recording_that_no_transcript_fits():
-    result = reported(Shelf("+hello +there", monday={"pairings": ()}))
+def test_a_recording_that_no_transcript_fits(shelf):
+    result = reported(shelf("+hello +there", monday={"pairings": ()}))
     assert result["total"]["estimated_exact"] is None
     assert "no transcript fits" in printed(result)
 
 
-def test_a_reviewers_verdicts_are_counted():
-    class Reviewed(Shelf):
-        def segments(self, name, **options):
-            first, second, *rest = super().segments(name, **options)
-            span = {"record_span": [second.char_start, second.char_end]}
-            yield replace(first, kept=False, reason="judged_wrong")
-            yield replace(second, kept=True, reason=None, char_start=None, char_end=None, meta=span)
-            yield from rest
-
-    words = reported(Reviewed())["total"]["words"]
+def test_a_reviewers_verdicts_are_counted(shelf):
+    corpus = shelf()
+    first, second, *_ = corpus.segments(all=True)
+    corpus.judge(first, "wrong")
+    corpus.judge(second, "corrected", "I agree now.")
+    words = reported(corpus)["total"]["words"]
     assert (words["kept"], words["edited"]) == (6, 2)
 
 

@@ -20,6 +20,8 @@ from onrecord.concordance.columns import Codebook, Column
 from onrecord.cut.spans import with_leading, with_trailing
 from onrecord.data.segment import Segment, Word, located
 from onrecord.data.sound import RATE
+from onrecord.review.honouring import honour
+from onrecord.review.recalibration import reason_if
 from onrecord.store.reader import StoredCorpus
 from onrecord.store.tags import Annotations, tag_words
 from onrecord.system import files
@@ -42,6 +44,8 @@ SENTENCE = np.dtype(
         ("end", "u4"),
         ("score", "f4"),
         ("kept", "?"),
+        ("scored", "?"),  # whether a recalibration changes its score
+        ("eligible", "?"),  # and whether that score alone then decides if it is kept
     ]
 )
 
@@ -66,10 +70,12 @@ def read_part(corpus: StoredCorpus, recording: str) -> Part:
     tagged = _Tagged(corpus, annotations)
     entries, marks = Codebook(), Codebook()
     tokens: list[tuple[int, int, float | None, float | None]] = []
-    sentences: list[tuple[int, int, int, int, int, float, bool]] = []
+    sentences: list[tuple[int, int, int, int, int, float, bool, bool, bool]] = []
     speeches: list[dict[str, str]] = []
     source, last_end = None, 0.0
-    for segment in corpus.segments(recording, unit="sentence", all=True):
+    filters = corpus.settings.filters
+    built = corpus.segments(recording, unit="sentence", all=True, reviewed=False)
+    for segment in honour(built, corpus.judgements, filters):
         if segment.start is None or segment.end is None or segment.reason == "duplicate":
             continue
         if not (marked := list(_timed_words(segment))):
@@ -81,7 +87,9 @@ def read_part(corpus: StoredCorpus, recording: str) -> Part:
         edges = round(segment.start * 1000), round(segment.end * 1000)
         words = [each[0] for each in marked]
         counts = len(tokens), len(speeches) - 1, sum(bool(word.text) for word in words)
-        sentences.append((*counts, *edges, segment.score, segment.kept))
+        scored = bool(segment.text) and "review" not in segment.meta
+        eligible = scored and not reason_if(segment, filters, passes=True)
+        sentences.append((*counts, *edges, segment.score, segment.kept, scored, eligible))
         tags = tagged(segment, words)
         for (word, before, after, space), tag in zip(marked, tags, strict=True):
             entry = word.text or fold(word.spoken), word.spoken, word.verdict, tag
@@ -219,7 +227,21 @@ def part_keys(corpus: StoredCorpus) -> dict[str, str]:
 
 
 def open_index(corpus: StoredCorpus, progress: OnProgress | None = None) -> Index:
-    """The index, after reading again whichever recordings have changed."""
+    """The index, after reading again whichever recordings have changed.
+
+    Its scores are corrected as it is opened, so a judgement changes only its recording's part.
+    """
+    index = _up_to_date(corpus, progress)
+    if (recalibration := corpus.recalibration()).weights:
+        rows = index.sentences
+        built = rows["score"].astype(float).round(4)
+        scores = recalibration(built, (rows["end"] - rows["start"]) / 1000)
+        np.copyto(rows["score"], scores, where=rows["scored"])
+        np.copyto(rows["kept"], scores >= corpus.settings.filters.min_score, where=rows["eligible"])
+    return index
+
+
+def _up_to_date(corpus: StoredCorpus, progress: OnProgress | None) -> Index:
     from filelock import FileLock
 
     keys, language = part_keys(corpus), load_language(corpus.language)

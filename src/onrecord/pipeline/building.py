@@ -110,7 +110,8 @@ def _entry(
     path, extent = files.printable(source.path), heard.extent
     recording = Recording(name, path, extent.length, source.meta, pairings, damage=extent.damage)
     sound = heard.sound.key if heard.sound else None
-    return RecordingEntry(recording, source.language, alignment, sound)
+    emissions = heard.emissions.key if heard.emissions else None
+    return RecordingEntry(recording, source.language, alignment, sound, emissions=emissions)
 
 
 def _publish(build: Build, entries: Entries, inputs: Inputs, before: Catalogue) -> None:

@@ -1,7 +1,7 @@
 """The few lines that close a build."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,24 +27,24 @@ def summarise(build: Build, before: Catalogue, ignored: Sequence[Path], shown_as
 
     corpus = StoredCorpus(build.store.root)
     steps = {name: tally(keyed(corpus, by=corpus.stamp(name)), name) for name in corpus.recordings}
-    kept = {name: done.facts for name, done in build.runner.all(steps, give_up).items()}
+    build.runner.all(steps, give_up)
+    kept = corpus.census().kept()
     dropped = [name for name in before.recordings if name not in build.paths["recording"]]
     dropped += [name for name in before.transcripts if name not in build.paths["transcript"]]
     return str(Summary(corpus, shown_as, kept, ignored, dropped))
 
 
 @task("cutting")
-def tally(context: Context, corpus: StoredCorpus, recording: str) -> tuple[int, float]:
-    """Returns how many clips are kept, and their seconds."""
-    seconds = [(each.end or 0) - (each.start or 0) for each in corpus.segments(recording)]
-    return len(seconds), sum(seconds)
+def tally(context: Context, corpus: StoredCorpus, recording: str) -> None:
+    """Leave the recording's figures in the corpus, where reports find them too."""
+    corpus.census().of(recording)
 
 
 @dataclass(frozen=True, slots=True)
 class Summary:
     corpus: StoredCorpus
     shown_as: str  # the corpus's path, as the user typed it
-    kept: Mapping[str, tuple[int, float]]  # each recording's clips and their seconds
+    kept: tuple[int, float]  # clips, and their seconds
     ignored: Sequence[Path]
     dropped: Sequence[str]  # in the corpus before, and now not among the inputs
 
@@ -54,13 +54,13 @@ class Summary:
     def _totals(self) -> Iterator[str]:
         corpus = self.corpus
         given = sum(recording.length for recording in corpus.recordings.values()) / RATE
-        clips, kept = (sum(each[n] for each in self.kept.values()) for n in (0, 1))
+        clips, kept = self.kept
         sources = (
             count(len(corpus.recordings), "recording"),
             count(len(corpus.transcripts), "transcript"),
         )
         yield f"In        {spell(given)}: {', '.join(sources)}"
-        yield f"Kept      {spell(kept)} ({kept / (given or 1):.0%}): {count(int(clips), 'clip')}"
+        yield f"Kept      {spell(kept)} ({kept / (given or 1):.0%}): {count(clips, 'clip')}"
         yield f"Listener  {corpus.listener}"
 
     def _pairs(self) -> Iterator[str]:

@@ -1,175 +1,295 @@
-"""The report as plain data, gathered one recording at a time."""
+"""The report as plain data, added up from each recording's figures."""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
 
+import msgspec
 import numpy as np
 
-from onrecord.cut.units import limits
-from onrecord.data.alignment import Alignment
-from onrecord.data.recording import Recording
+from onrecord.cut.reasons import REASONS
 from onrecord.data.sound import RATE
-from onrecord.reporting.counts import (
-    CLASSES,
-    Fates,
-    Purity,
-    Span,
-    Yields,
-    by_class,
-    class_of,
-    share,
-    speech_of_words,
-)
+from onrecord.reporting.habits import habits
 from onrecord.settings import Filters
+from onrecord.store.figures import (
+    OUTCOMES,
+    UNJUDGED,
+    Census,
+    Figures,
+    Group,
+    group_of,
+    speech_of_words,
+    together,
+)
+from onrecord.store.reader import StoredCorpus
+from onrecord.system import files
+from onrecord.system.progress import OnProgress
 
-if TYPE_CHECKING:
-    from onrecord.store.reader import StoredCorpus
+# Where two recordings hold one word, the earlier of its classes counts.
+CLASSES = (
+    "kept",
+    "silence",
+    "not_in_record",
+    "edited",
+    "unsure",
+    "too_long_or_short",
+    "duplicate",
+    "never_spoken",
+)
+GROUPINGS = ("speaker", "party", "gender")
+THRESHOLDS = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
+BANDS = 10
+
+_CLASS = np.array([CLASSES.index(REASONS[each] if each else "kept") for each in OUTCOMES])
+_KEPT, _SILENCE, _DUPLICATE, _NEVER = map(
+    CLASSES.index, ("kept", "silence", "duplicate", "never_spoken")
+)
 
 
 def report(
-    corpus: "StoredCorpus", *, unit: str | None = None, filters: Filters | None = None
+    corpus: StoredCorpus,
+    *,
+    unit: str | None = None,
+    filters: Filters | None = None,
+    progress: OnProgress | None = None,
 ) -> dict[str, Any]:
     """Every second and every word in exactly one class, with yields, thresholds and doubts.
 
     The unit and the filters default to the corpus's own. The result is ready for JSON.
     """
-    unit, filters = unit or corpus.settings.unit, filters or corpus.settings.filters
-    survey = _Survey(corpus, unit, filters)
-    recordings = [survey.recording(recording) for recording in corpus.recordings.values()]
-    transcripts = [survey.transcript(name) for name in corpus.transcripts]
+    census = corpus.census(unit, filters)
+    survey = _Survey(census, census.all(progress))
+    measured, transcripts = census.measured(survey.clips), list(survey.transcripts())
     words = {name: sum(each["words"][name] for each in transcripts) for name in CLASSES}
     return {
-        "unit": unit,
-        "filters": asdict(filters),
-        "total": survey.total.summary() | {"words": words},
-        "reasons": {reason: samples / RATE for reason, samples in survey.reasons.most_common()},
-        "recordings": recordings,
+        "unit": census.unit,
+        "filters": asdict(census.filters),
+        "total": survey.total() | {"words": words},
+        "measured_exact": asdict(measured) if measured else None,
+        "recalibrated_by": corpus.recalibration().judged,
+        "reasons": survey.reasons(),
+        "recordings": list(survey.recordings()),
         "transcripts": transcripts,
-        "thresholds": survey.purity.thresholds(),
-        "scores": survey.purity.scores(),
-        "yield": survey.yields.tables(corpus),
-        "doubted": survey.doubted,
+        "thresholds": survey.thresholds(),
+        "scores": survey.bands(),
+        "yield": survey.yields(),
+        "habits": list(habits(census)),
+        "doubted": [row for each in survey.figures.values() for row in each.doubted],
     }
 
 
-@dataclass
-class _Audio:
-    length: int = 0
-    samples: Counter[str] = field(default_factory=Counter)  # of segments, by class
-    clips: int = 0  # that are kept
-    exact: float = 0  # kept samples that are expected to be
+@dataclass(frozen=True, slots=True)
+class _Record:
+    """A transcript's figures."""
 
-    def add(self, name: str, samples: int, score: float) -> None:
-        self.samples[name] += samples
-        if name == "kept":
-            self.clips += 1
-            self.exact += samples * score
-
-    def summary(self) -> dict[str, Any]:
-        samples = {**self.samples, "silence": self.length - self.samples.total()}
-        return {
-            "duration": self.length / RATE,
-            "clips": self.clips,
-            "estimated_exact": share(self.exact, self.samples["kept"]),
-            "seconds": {name: samples.get(name, 0) / RATE for name in CLASSES},
-        }
+    groups: list[tuple[Group, int]]  # and the words that each has in it
+    twice: dict[
+        str, tuple[list[int], list[int]]
+    ]  # a recording's clips, and words counted elsewhere
 
 
 class _Survey:
-    """Gathers the totals while it describes each recording, and then each transcript."""
+    """Sums over all clips, first by each recording's groups, and then over those."""
 
-    def __init__(self, corpus: "StoredCorpus", unit: str, filters: Filters) -> None:
-        self.corpus, self.unit, self.filters = corpus, unit, filters
-        self.total, self.reasons = _Audio(), Counter[str]()
-        self.purity, self.yields, self.fates = (
-            Purity(limits(unit, filters)),
-            Yields(),
-            Fates(corpus),
+    def __init__(self, census: Census, figures: dict[str, Figures]) -> None:
+        self.census, self.corpus, self.figures = census, census.corpus, figures
+        self.clips = clips = together(list(figures.values()))
+        self.scores, self.outcomes = census.outcomes(clips)
+        self.samples = clips["samples"].astype(float)
+        self.groups = [group for each in figures.values() for group in each.groups]
+        sizes = [len(each.clips) for each in figures.values()]
+        self.bounds = np.cumsum([0, *(len(each.groups) for each in figures.values())])
+        group = clips["group"] + np.repeat(self.bounds[:-1], sizes)
+        cells = group * len(CLASSES) + _CLASS[self.outcomes]
+
+        def by_class(amounts: np.ndarray) -> np.ndarray:
+            table = np.bincount(cells, amounts, len(self.groups) * len(CLASSES))
+            return table.reshape(-1, len(CLASSES))
+
+        self.records = self._records()
+        firsts = dict(zip(figures, np.cumsum([0, *sizes]).tolist(), strict=False))
+        self.audio, self.words = by_class(self.samples), by_class(clips["words"])
+        self.once = self.words.copy()
+        for record in self.records.values():
+            for name, (rows, words) in record.twice.items():
+                np.subtract.at(self.once.reshape(-1), cells[np.add(rows, firsts[name])], words)
+        kept = np.flatnonzero(self.outcomes == 0)
+        samples, restored, group = self.samples[kept], clips["restored"][kept], group[kept]
+        amounts = None, samples * self.scores[kept], restored, restored * samples
+        self.kept = np.column_stack([np.bincount(group, a, len(self.groups)) for a in amounts])
+
+    def total(self) -> dict[str, Any]:
+        length = sum(each.length for each in self.corpus.recordings.values())
+        return _audio(length, self.audio.sum(0).tolist(), self.kept.sum(0).tolist())
+
+    def reasons(self) -> dict[str, float]:
+        totals = np.bincount(self.outcomes, self.samples, len(OUTCOMES)).tolist()
+        rejected = [(name, own / RATE) for name, own in zip(OUTCOMES, totals, strict=True) if name]
+        return {name: own for name, own in sorted(rejected, key=lambda pair: -pair[1]) if own}
+
+    def recordings(self) -> Iterator[dict[str, Any]]:
+        def by_recording(table: np.ndarray) -> list[list[float]]:
+            owners = np.repeat(np.arange(len(self.figures)), np.diff(self.bounds))
+            return _summed(table, owners, len(self.figures)).tolist()
+
+        tables = map(by_recording, (self.audio, self.kept, self.words))
+        for name, audio, kept, words in zip(self.figures, *tables, strict=True):
+            recording = self.corpus.recordings[name]
+            yield {
+                "name": name,
+                **_audio(recording.length, audio, kept),
+                "words": _by_class(words),
+                "pairings": msgspec.to_builtins(list(recording.pairings)),
+                "damage": list(recording.damage),
+            }
+
+    def transcripts(self) -> Iterator[dict[str, Any]]:
+        numbers: dict[str | None, int] = {name: n for n, name in enumerate([None, *self.records])}
+        owners = np.array([numbers[transcript] for transcript, _ in self.groups], int)
+        table = _summed(self.once, owners, len(numbers))[1:].tolist()
+        for (name, record), words in zip(self.records.items(), table, strict=True):
+            words[_NEVER] += sum(count for _, count in record.groups) - sum(words)
+            yield {"name": name, "words": _by_class(words)}
+
+    def thresholds(self) -> list[dict[str, Any]]:
+        clips, thresholds = self.clips, sorted({*THRESHOLDS, self.census.filters.min_score})
+        at_best = np.where(clips["ruled"] == UNJUDGED, clips["passing"], clips["ruled"])
+        scores, seconds = self.scores[at_best == 0], self.samples[at_best == 0] / RATE
+        reached = np.searchsorted(thresholds, scores, "right")
+        sums = (
+            np.bincount(reached, a, len(thresholds) + 1) for a in (None, seconds, seconds * scores)
         )
-        self.doubted: list[dict[str, Any]] = []
-        self.paired: set[str] = set()
+        passed = (np.cumsum(each[::-1])[-2::-1].tolist() for each in sums)
+        return [
+            {
+                "min_score": threshold,
+                "hours": round(own / 3600, 4),
+                "clips": count,
+                "estimated_exact": share(exact, own),
+            }
+            for threshold, count, own, exact in zip(thresholds, *passed, strict=True)
+        ]
 
-    def recording(self, recording: Recording) -> dict[str, Any]:
-        audio, alignment = _Audio(recording.length), self.corpus.alignment(recording.name)
-        self.total.length += recording.length
-        self.paired.update(pairing.transcript for pairing in recording.pairings)
-        words = np.zeros(len(CLASSES), int)
-        for name, spans in self._spans(recording.name, alignment, audio).items():
-            words += self.fates.add(name, spans)
-        self._doubts(recording.name, alignment)
-        return {
-            "name": recording.name,
-            **audio.summary(),
-            "words": by_class(words),
-            "pairings": [asdict(pairing) for pairing in recording.pairings],
-            "damage": list(recording.damage),
-        }
+    def bands(self) -> list[dict[str, Any]]:
+        bands = np.minimum((self.scores * BANDS).astype(int), BANDS - 1)
+        bands[~self.clips["labelled"] | (self.outcomes == OUTCOMES.index("duplicate"))] = BANDS
+        counts, samples = (np.bincount(bands, a, BANDS).tolist() for a in (None, self.samples))
+        return [
+            {
+                "from": band / BANDS,
+                "to": (band + 1) / BANDS,
+                "clips": counts[band],
+                "seconds": round(samples[band] / RATE, 3),
+            }
+            for band in range(BANDS)
+        ]
 
-    def transcript(self, name: str) -> dict[str, Any]:
-        script = self.corpus.script(name)
-        classes = self.fates.of(name, script)
-        if name in self.paired:  # a record without its audio says nothing about anyone's yield
-            speeches, spoken_in = self.corpus.transcripts[name].speeches, speech_of_words(script)
-            kept_in = spoken_in[classes == CLASSES.index("kept")]
-            words = np.bincount(spoken_in, minlength=len(speeches)).tolist()
-            kept = np.bincount(kept_in, minlength=len(speeches)).tolist()
-            for speech, count, kept_count in zip(speeches, words, kept, strict=True):
-                self.yields.add(speech.speaker, speech.meta, words=count, kept_words=kept_count)
-        return {"name": name, "words": by_class(np.bincount(classes, minlength=len(CLASSES)))}
-
-    def _spans(self, name: str, alignment: Alignment, audio: _Audio) -> dict[str, list[Span]]:
-        """Count a recording's segments, and return the text that they cover in each transcript."""
-        speeches = {
-            (transcript, speech.id): (number, speech)
-            for transcript in alignment.transcripts
-            for number, speech in enumerate(self.corpus.transcripts[transcript].speeches)
-        }
-        spans = defaultdict(list)
-        for segment in self.corpus.segments(name, unit=self.unit, filters=self.filters, all=True):
-            kind, samples = class_of(segment), 0
-            if segment.start is not None and segment.end is not None:
-                samples = round((segment.end - segment.start) * RATE)
-                audio.add(kind, samples, segment.score)
-                self.total.add(kind, samples, segment.score)
-                if segment.reason:
-                    self.reasons[segment.reason] += samples
-            if segment.transcript is None or segment.speech is None:
-                continue
-            number, speech = speeches[segment.transcript, segment.speech]
-            start, end = segment.char_start, segment.char_end
-            if start is None or end is None:  # a reviewer has corrected its text
-                start, end = segment.meta["record_span"]
-            spans[segment.transcript].append((number, start, end, kind))
-            if samples and kind != "duplicate":
-                seconds = samples / RATE
-                self.purity.add(segment, seconds)
-                kept = seconds * segment.kept
-                self.yields.add(speech.speaker, speech.meta, seconds=seconds, kept_seconds=kept)
-        return spans
-
-    def _doubts(self, name: str, alignment: Alignment) -> None:
-        voices = self.corpus.voices(name)
-        doubted = {
-            (check.transcript, check.speech): check.likelier
-            for check in (voices.checks if voices else ())
-            if not check.matches
-        }
-        timed = alignment.words[alignment.words["start"] >= 0]
-        starts = timed["start"][np.unique(timed["sentence"], return_index=True)[1]].tolist()
-        for (source, _, number, *_), start in zip(
-            alignment.sentences.tolist(), starts, strict=True
+    def yields(self) -> dict[str, list[dict[str, Any]]]:
+        """The largest groups first. Whoever the record does not describe has the name None."""
+        recordings = self.corpus.recordings.values()
+        paired = {pairing.transcript for each in recordings for pairing in each.pairings}
+        written: dict[Group, int] = defaultdict(int)
+        for name in paired:  # a record without its audio says nothing about anyone's yield
+            for group, words in self.records[name].groups:
+                written[group] += words
+        numbers = {group: n for n, group in enumerate(written, 1)}
+        owners = np.array([numbers.get(who, 0) if name else 0 for name, who in self.groups], int)
+        heard = self.audio.sum(1) - self.audio[:, _DUPLICATE]
+        table = np.column_stack([self.once[:, _KEPT], heard / RATE, self.audio[:, _KEPT] / RATE])
+        people = self.corpus.people(speaker for speaker, _, _ in written if speaker)
+        sums: list[dict[str | None, Counter[str]]] = [defaultdict(Counter) for _ in GROUPINGS]
+        for ((speaker, *facts), words), (kept_words, seconds, kept_seconds) in zip(
+            written.items(), _summed(table, owners, len(numbers) + 1)[1:].tolist(), strict=True
         ):
-            transcript = alignment.transcripts[source]
-            if (transcript, number) in doubted:
-                speech = self.corpus.transcripts[transcript].speeches[number]
-                self.doubted.append(
-                    {
-                        "recording": name,
-                        "transcript": transcript,
-                        "speech": speech.id,
-                        "speaker": speech.speaker,
-                        "likelier": doubted.pop((transcript, number)),
-                        "start": start / RATE,
-                    }
+            for own, who in zip(sums, [people.get(speaker or "") or speaker, *facts], strict=True):
+                own[who].update(
+                    words=words, kept_words=kept_words, seconds=seconds, kept_seconds=kept_seconds
                 )
+        return {
+            grouping: sorted(
+                (_yield(who, amounts) for who, amounts in own.items()),
+                key=lambda row: (-row["words"], row["name"] or ""),
+            )
+            for grouping, own in zip(GROUPINGS, sums, strict=True)
+        }
+
+    def _records(self) -> dict[str, _Record]:
+        holders = defaultdict(list)
+        for name, each in self.figures.items():
+            for transcript in {transcript for transcript, _ in each.groups}:
+                holders[transcript].append(name)
+        corpus, records = self.corpus, {}
+        for name in corpus.transcripts:
+            rivals = holders[name] if len(holders[name]) > 1 else []
+            key = files.digest(corpus.transcript_stamp(name), [*map(corpus.stamp, rivals)])
+            count = partial(_count_record, corpus, {rival: self.figures[rival] for rival in rivals})
+            records[name] = self.census.remember("record", name, key, _Record, count)
+        return records
+
+
+def _count_record(corpus: StoredCorpus, rivals: dict[str, Figures], name: str) -> _Record:
+    script, speeches = corpus.script(name), corpus.transcripts[name].speeches
+    groups = Counter[Group]()
+    counts = np.bincount(speech_of_words(script), minlength=len(speeches)).tolist()
+    for speech, words in zip(speeches, counts, strict=True):
+        groups[group_of(speech)] += words
+    claims = []
+    for rival, figures in rivals.items():
+        clips = figures.clips
+        judged = clips["ruled"] != UNJUDGED
+        classes = _CLASS[np.where(judged, clips["ruled"], clips["passing"])].tolist()
+        scores = np.where(judged, clips["approved"], clips["score"]).tolist()
+        for row, (group, first, words) in enumerate(clips[["group", "first", "words"]].tolist()):
+            if figures.groups[group][0] == name:
+                claims.append((classes[row], -scores[row], rival, row, slice(first, first + words)))
+    taken = np.zeros(len(script.words), bool)
+    twice: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for *_, rival, row, span in sorted(claims):  # each word counts with its best clip
+        if repeated := int(taken[span].sum()):
+            twice[rival][0].append(row)
+            twice[rival][1].append(repeated)
+        taken[span] = True
+    return _Record(list(groups.items()), dict(twice))
+
+
+def _summed(table: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """The rows of a table, added up for each owner."""
+    return np.column_stack([np.bincount(owners, column, count) for column in table.T])
+
+
+def _audio(length: int, samples: list[float], kept: Sequence[float]) -> dict[str, Any]:
+    clips, exact, restored, restored_samples = kept
+    samples[_SILENCE] = length - sum(samples)
+    return {
+        "duration": length / RATE,
+        "clips": int(clips),
+        "estimated_exact": share(exact, samples[_KEPT]),
+        "restored": {"clips": int(restored), "seconds": restored_samples / RATE},
+        "seconds": {name: own / RATE for name, own in zip(CLASSES, samples, strict=True)},
+    }
+
+
+def _by_class(counts: Sequence[float]) -> dict[str, int]:
+    return dict(zip(CLASSES, map(int, counts), strict=True))
+
+
+def _yield(name: str | None, amounts: Counter[str]) -> dict[str, Any]:
+    return {
+        "name": name,
+        "words": amounts["words"],
+        "kept_words": int(amounts["kept_words"]),
+        "share": share(amounts["kept_words"], amounts["words"]),
+        "seconds": round(amounts["seconds"], 3),
+        "kept_seconds": round(amounts["kept_seconds"], 3),
+    }
+
+
+def lost(amounts: Mapping[str, float]) -> float:
+    """Of seconds or words by class, those that might have been kept and were not."""
+    return sum(amounts.values()) - amounts["kept"] - amounts["silence"] - amounts["duplicate"]
+
+
+def share(part: float, whole: float) -> float | None:
+    return round(part / whole, 4) if whole else None

@@ -8,9 +8,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from onrecord.reporting.counts import CLASSES
+from onrecord.reporting.summary import CLASSES, lost
+from onrecord.review import Share
+from onrecord.system.wording import count
 
-MOST_GROUPS = 30  # rows of a yield table; the JSON has them all
+MOST_GROUPS = 30  # rows of a yield table; the JSON has every row of every table
+MOST_ROWS = 15  # of the others
 BAR = 30  # characters
 HEADINGS = {
     "not_in_record": "not in the record",
@@ -25,10 +28,26 @@ Report = Mapping[str, Any]
 
 def show(report: Report, console: Console) -> None:
     """Print what `report` returned. Tables without rows are left out."""
-    for section in (_total, _purity, _recordings, _pairings, _yields, _troubles):
+    for line in _headline(report):
+        console.print(Text(line))
+    console.print()
+    for section in (_total, _purity, _habits, _recordings, _pairings, _yields, _troubles):
         for table in section(report):
             if table.row_count:
                 console.print(table)
+
+
+def _headline(report: Report) -> Iterator[str]:
+    total, restored = report["total"], report["total"]["restored"]
+    kept = f"{count(total['clips'], 'clip')} kept (unit: {report['unit']})"
+    exact = total["estimated_exact"]
+    yield kept if exact is None else f"{kept}, an estimated {_percent(exact)} exact"
+    if report["measured_exact"]:
+        yield f"Measured: {Share(**report['measured_exact'])}"
+    if judged := report["recalibrated_by"]:
+        yield f"The scores are corrected by {count(judged, 'sampled judgement')}."
+    if restored["clips"]:
+        yield f"Restored: {count(restored['clips'], 'clip')} ({_clock(restored['seconds'])})"
 
 
 def _total(report: Report) -> Iterator[Table]:
@@ -43,10 +62,7 @@ def _total(report: Report) -> Iterator[Table]:
         for name in CLASSES
     ]
     rows.append(("total", _clock(total["duration"]), "", f"{written:,}", ""))
-    title = f"{total['clips']:,} clips kept (unit: {report['unit']})"
-    if total["estimated_exact"] is not None:
-        title += f", an estimated {_percent(total['estimated_exact'])} exact"
-    yield _table(title, ["", "audio", "", "words", ""], rows)
+    yield _table("Where the audio and the words went", ["", "audio", "", "words", ""], rows)
     reasons = report["reasons"].items()
     yield _table("Rejected", ["reason", "audio"], ((name, _clock(time)) for name, time in reasons))
 
@@ -83,6 +99,26 @@ def _purity(report: Report) -> Iterator[Table]:
     )
 
 
+def _habits(report: Report) -> Iterator[Table]:
+    habits = report["habits"]
+    yield _table(
+        f"The clerks' habits{_among(habits, 'commonest')}",
+        ["written", "said", "kind", "times", "of", "share"],
+        (
+            (
+                row["written"] or "(nothing)",
+                row["said"] or "(nothing)",
+                row["kind"] or "",
+                f"{row['count']:,}",
+                f"{row['of']:,}" + " words" * (not row["written"]),
+                _percent(row["share"]),
+            )
+            for row in habits[:MOST_ROWS]
+        ),
+        texts={0, 1, 2},
+    )
+
+
 def _recordings(report: Report) -> Iterator[Table]:
     yield _breakdown("Audio", "recording", report["recordings"], "seconds", _clock)
     yield _breakdown("Words", "recording", report["recordings"], "words", "{:,}".format)
@@ -93,14 +129,23 @@ def _breakdown(
     what: str, kind: str, parts: Sequence[Report], key: str, written: Callable[[Any], str]
 ) -> Table:
     """A row for each part, and a column for each class that is not empty."""
-    names = [name for name in CLASSES if name == "kept" or any(part[key][name] for part in parts)]
-    rows = ((part["name"], *(written(part[key][name]) for name in names)) for part in parts)
-    return _table(f"{what} by {kind}", [kind, *names], rows)
+    shown = _worst(parts, lambda part: -lost(part[key]))
+    names = [name for name in CLASSES if name == "kept" or any(part[key][name] for part in shown)]
+    rows = ((part["name"], *(written(part[key][name]) for name in names)) for part in shown)
+    return _table(f"{what} by {kind}{_among(parts, 'that lost most')}", [kind, *names], rows)
+
+
+def _worst(parts: Sequence[Report], merit: Callable[[Report], float]) -> Sequence[Report]:
+    return parts if len(parts) <= MOST_ROWS else sorted(parts, key=merit)[:MOST_ROWS]
+
+
+def _among(rows: Sequence[object], which: str, most: int = MOST_ROWS) -> str:
+    return f" (of {len(rows):,}, the {most} {which})" * (len(rows) > most)
 
 
 def _pairings(report: Report) -> Iterator[Table]:
-    rows = []
-    for recording in report["recordings"]:
+    rows, recordings = [], report["recordings"]
+    for recording in _worst(recordings, lambda each: sum(p["coverage"] for p in each["pairings"])):
         for pairing in recording["pairings"]:
             phases = ", ".join(f"{phase} {count:,}" for phase, count in pairing["words"].items())
             coverage = _percent(pairing["coverage"])
@@ -108,16 +153,20 @@ def _pairings(report: Report) -> Iterator[Table]:
         if not recording["pairings"]:
             rows.append((recording["name"], "no transcript fits", "", ""))
     headings = ["recording", "transcript", "coverage", "words matched after each phase"]
-    yield _table("Pairings", headings, rows, texts={0, 1, 3})
+    yield _table(
+        f"Pairings by recording{_among(recordings, 'least covered')}",
+        headings,
+        rows,
+        texts={0, 1, 3},
+    )
 
 
 def _yields(report: Report) -> Iterator[Table]:
     for grouping, groups in report["yield"].items():
         if not any(group["name"] for group in groups):
             continue
-        largest = f" (the {MOST_GROUPS} largest of {len(groups):,})" * (len(groups) > MOST_GROUPS)
         yield _table(
-            f"Yield by {grouping}{largest}",
+            f"Yield by {grouping}{_among(groups, 'largest', MOST_GROUPS)}",
             [grouping, "words", "words kept", "audio", "audio kept"],
             (
                 (
@@ -134,7 +183,7 @@ def _yields(report: Report) -> Iterator[Table]:
 
 def _troubles(report: Report) -> Iterator[Table]:
     yield _table(
-        "Speeches that do not sound like the person named",
+        f"Speeches that do not sound like the person named{_among(report['doubted'], 'first')}",
         ["recording", "at", "speech", "named", "likelier"],
         (
             (
@@ -144,12 +193,13 @@ def _troubles(report: Report) -> Iterator[Table]:
                 row["speaker"] or "",
                 row["likelier"] or "nobody known",
             )
-            for row in report["doubted"]
+            for row in report["doubted"][:MOST_ROWS]
         ),
         texts={0, 2, 3, 4},
     )
-    damage = ((row["name"], harm) for row in report["recordings"] for harm in row["damage"])
-    yield _table("Damaged audio", ["recording", "damage"], damage, texts={0, 1})
+    damage = [(row["name"], harm) for row in report["recordings"] for harm in row["damage"]]
+    title = f"Damaged audio{_among(damage, 'first')}"
+    yield _table(title, ["recording", "damage"], damage[:MOST_ROWS], texts={0, 1})
 
 
 def _table(

@@ -18,6 +18,7 @@ class RecordingEntry:
     alignment: str
     sound: str | None = None  # also the key of its audio
     voices: str | None = None
+    emissions: str | None = None  # a cache, on which corrections are aligned while it lasts
 
 
 @dataclass(frozen=True, slots=True)

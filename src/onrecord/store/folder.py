@@ -97,6 +97,11 @@ class Store:
         return self.root / "search"
 
     @property
+    def figures(self) -> Path:
+        """The folder of what reports add up."""
+        return self.root / "figures"
+
+    @property
     def ledger(self) -> Path:
         return self.root / LEDGER
 

@@ -20,7 +20,7 @@ def note_used(store: Store, keys: set[str]) -> None:
 def prune(store: Store, *, caches: bool) -> int:
     """Delete what the last build did not use, and with `caches` those too. Returns the bytes."""
     with store.writing():
-        doomed = [*store.search.glob("**/*")] if caches else []
+        doomed = [*store.search.glob("**/*"), *store.figures.glob("*")] if caches else []
         if (record := store.used).exists():
             published, keys = files.load(record, tuple[str, set[str]])
             if published == files.digest(store.catalogue()):

@@ -4,9 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onrecord import review
 from onrecord.data.alignment import Alignment
@@ -16,10 +16,15 @@ from onrecord.data.sound import Sound
 from onrecord.data.transcript import Transcript
 from onrecord.data.voices import Voices
 from onrecord.errors import UsageError
+from onrecord.review.judgements import SaidWord
+from onrecord.review.recalibration import FEWEST
 from onrecord.settings import Filters
 from onrecord.store.catalogue import Catalogue, RecordingEntry
-from onrecord.store.folder import ALIGNMENTS, SCRIPTS, SOUNDS, TRANSCRIPTS, VOICES, Store
+from onrecord.store.folder import ALIGNMENTS, EMISSIONS, SCRIPTS, SOUNDS, TRANSCRIPTS, VOICES, Store
 from onrecord.system import files
+
+if TYPE_CHECKING:
+    from onrecord.store.figures import Census
 
 OPEN_TRANSCRIPTS = 16  # how many stay in memory
 
@@ -40,6 +45,9 @@ class StoredCorpus:
         self.failures = catalogue.failures
         self.recordings = {name: entry.recording for name, entry in catalogue.recordings.items()}
         self.transcripts: Mapping[str, Transcript] = _Transcripts(self.store, catalogue)
+        self._stamps: dict[str, str] = {}
+        self._censuses: dict[tuple[str, Filters], Census] = {}
+        self._review = lru_cache(1)(self._read_review)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (type(self), self.path, self.store.version())
@@ -76,11 +84,17 @@ class StoredCorpus:
 
         return people(spellings, self.language, read_corrections(self.store.people))
 
-    def stamp(self, name: str) -> str:
-        """Changes whenever the segments of this recording could."""
-        entry, transcripts = self._entry(name), self._catalogue.transcripts
-        paired = [transcripts[each.transcript] for each in entry.recording.pairings]
-        return files.digest(entry, paired, self._common_stamp, self._judgements.stamp(name))
+    def stamp(self, name: str, *, reviewed: bool = True) -> str:
+        """Changes whenever the segments of this recording could, but for `recalibration`."""
+        if name not in self._stamps:
+            entry, transcripts = self._entry(name), self._catalogue.transcripts
+            paired = [transcripts[each.transcript] for each in entry.recording.pairings]
+            self._stamps[name] = files.digest(entry, paired, self._common_stamp)
+        return self._stamps[name] + (self.judgements.stamp(name) if reviewed else "")
+
+    def transcript_stamp(self, name: str) -> str:
+        """Changes whenever this transcript, its script or its speakers' details could."""
+        return files.digest(self._catalogue.transcripts[name], self._common_stamp)
 
     def segments(
         self,
@@ -94,7 +108,8 @@ class StoredCorpus:
         """The kept segments of one recording or of every one, in order of time.
 
         `all` adds the rejected ones and, for the whole corpus, ends with the text never found.
-        The user's judgements overrule the filters unless `reviewed` is false.
+        Unless `reviewed` is false, the user's judgements overrule the filters, and the sampled
+        ones correct the scores of all other clips.
         """
         from onrecord.cut.units import limits
 
@@ -102,7 +117,9 @@ class StoredCorpus:
         for name in self.recordings if recording is None else [recording]:
             segments = self._cut(name, unit, filters)
             if reviewed:
-                segments = review.honour(segments, self._judgements, limits(unit, filters))
+                correct = partial(self.recalibration().apply, limits=limits(unit, filters))
+                segments = map(correct, segments)
+                segments = review.honour(segments, self.judgements, limits(unit, filters))
             yield from (segment for segment in segments if all or segment.kept)
         if all and recording is None:
             yield from self.unfound()
@@ -121,8 +138,56 @@ class StoredCorpus:
             yield from unfound(transcript, self.script(name), placed, meta=meta)
 
     @cached_property
-    def _judgements(self) -> review.Judgements:
+    def judgements(self) -> review.Judgements:
         return review.load(self.path)
+
+    def judge(
+        self, clip: Segment, ruling: review.Ruling, correction: str | None = None, **options: Any
+    ) -> review.Judgement:
+        """Store a ruling on a clip of `segments(reviewed=False)`. A correction is aligned."""
+        return self.judgements.record(clip, ruling, correction, align=self._align, **options)
+
+    def sampled(self) -> list[str]:
+        """The recordings that have judgements from the random sample."""
+        return self._review(self.judgements.version())[0]
+
+    def recalibration(self) -> review.Recalibration:
+        """The correction of the scores that the sampled judgements call for."""
+        return self._review(self.judgements.version())[1]
+
+    def measured(
+        self, *, unit: str | None = None, filters: Filters | None = None
+    ) -> review.Share | None:
+        """The share of the kept audio that review found exact, if it has sampled such clips."""
+        return self.census(unit, filters).measured()
+
+    def census(self, unit: str | None = None, filters: Filters | None = None) -> "Census":
+        """Each recording's figures, which are kept between runs."""
+        from onrecord.store.figures import Census
+
+        options = unit or self.settings.unit, filters or self.settings.filters
+        if options not in self._censuses:
+            self._censuses[options] = Census(self, *options)
+        return self._censuses[options]
+
+    def _read_review(self, _version: str) -> tuple[list[str], review.Recalibration]:
+        from onrecord.store.figures import recalibrate
+
+        sample = [each.recording for each in self.judgements if each.sampled]
+        names = sorted(self.recordings.keys() & sample)
+        return names, recalibrate(self.census(), names if len(sample) >= FEWEST else [])
+
+    def _align(self, clip: Segment, correction: str) -> list[SaidWord]:
+        from onrecord.align.forced import emissions_of
+        from onrecord.review.corrections import align
+        from onrecord.text import load_language
+
+        entry, rules = self._entry(name := clip.recording or ""), self.settings.language_file
+        own = rules and entry.language == self.language and Path(rules).is_file()
+        language = load_language(entry.language, Path(rules) if rules and own else None)
+        if entry.emissions and self.store.has(EMISSIONS, entry.emissions):
+            return align(clip, correction, language, self.store.load(EMISSIONS, entry.emissions))
+        return align(clip, correction, language, emissions_of(self.alignment(name).heard))
 
     @cached_property
     def _common_stamp(self) -> str:

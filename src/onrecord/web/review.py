@@ -28,7 +28,7 @@ def following(site: Current, skipped: Annotated[list[str], Body(embed=True)]) ->
 def judge(
     site: Current, id: Text, ruling: Annotated[Ruling, Body()], correction: Text = ""
 ) -> Response:
-    site.judgements.record(_clip(site, id), ruling, correction)
+    site.corpus.judge(_clip(site, id), ruling, correction, sampled=True)
     site.judged()
     return Response(status_code=204)
 
