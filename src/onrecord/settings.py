@@ -21,6 +21,8 @@ class ListenSettings:
     model: str | None = None  # a CTC or Whisper model, "taught", or a corpus that was taught
     encoder: str | None = None  # the Whisper model that a taught listener is built on
     second_look: str | None = None  # the Whisper model that checks doubtful clips, or "none"
+    adapter: str | None = None  # of an MMS model; None takes the language's
+    large: bool | None = None  # the default models that suit a GPU; None asks the first build's
     word_scores: Literal["calibrated", "whisper"] = "calibrated"
     level_floor: float | None = None  # dB RMS; None follows the recording's own level
     ngram: bool | str = False  # decode with a 3-gram model: the transcripts' own, or an ARPA file

@@ -24,7 +24,7 @@ def test_a_network_answers_in_order_as_its_module_does(module, runtime, tmp_path
     inputs = (np.random.default_rng(0).normal(size=(11, 20, 256)) * sizes).astype(np.float32)
     expected = module(torch.from_numpy(inputs)).detach().numpy()
     if runtime == "eager":  # the path that a GPU takes
-        made = eager(module, batch=4, streams=2)
+        made = eager(module, (20, 256))
     else:
         made = network("test", lambda: module, (20, 256))
     found = np.stack(list(made.run(inputs.__getitem__, range(11))))

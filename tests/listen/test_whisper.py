@@ -23,7 +23,7 @@ def test_logits_are_those_of_transformers_in_one_pass_and_through_the_kv_cache(m
     samples = np.random.default_rng(0).normal(size=FULL_WINDOW * HOP // 4).astype(np.float32)
     mel = torch.from_numpy(log_mel(samples, FULL_WINDOW, model.bands))[None]
     prompt = model.prompt(load_language("en"))
-    said = model.tokenizer.encode(" The sitting is open.", add_special_tokens=False)
+    said = model.tokenizer.encode(" The sitting is open.", add_special_tokens=False).ids
     tokens = torch.tensor([prompt + said])
     theirs = pretrained("WhisperForConditionalGeneration", TINY, dtype=torch.float32)
     expected = theirs(input_features=mel, decoder_input_ids=tokens).logits

@@ -22,7 +22,9 @@ def top_labels(
     scores = np.empty((len(starts), few), np.float16)
     at = 0
     for piece in pieces:
-        best = np.argsort(-piece, axis=1)[:, :few]
+        best = np.argpartition(-piece, few - 1, axis=1)[:, :few]
+        order = np.argsort(-np.take_along_axis(piece, best, 1), axis=1)
+        best = np.take_along_axis(best, order, 1)
         labels[at : at + len(piece)] = best
         scores[at : at + len(piece)] = np.log(np.take_along_axis(piece, best, 1) + 1e-12)
         at += len(piece)

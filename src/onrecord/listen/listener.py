@@ -1,6 +1,7 @@
 """What a listener is, and how one is chosen for a language."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -22,6 +23,7 @@ LISTENERS = {
     "whisper": "onrecord.listen.whisper:whisper_listener",
 }
 CTC_MODELS = {"en": "facebook/wav2vec2-base-960h"}
+LARGE_ENCODER = "openai/whisper-small"
 VERSION = 1  # raise it when the same model would hear something else
 
 Progress = Callable[[float], None]
@@ -74,8 +76,15 @@ def _identify(model: str) -> str:
     raise UsageError(f"{model}: neither a CTC nor a Whisper model")
 
 
-def model_digest(model: str | None) -> str:
-    return f"{VERSION} {model and hub.fingerprint(model)}"
+def model_digest(model: str | None, adapter: str | None = None) -> str:
+    return f"{VERSION} {model and hub.fingerprint(model, adapter)}"
+
+
+def with_defaults_for(settings: ListenSettings, *, gpu: bool) -> ListenSettings:
+    """Settle which default models a corpus uses, so that it keeps them on any other machine."""
+    if not (gpu if settings.large is None else settings.large):
+        return settings
+    return replace(settings, large=True, encoder=settings.encoder or LARGE_ENCODER)
 
 
 def missing_letters(listener: Listener, scripts: Iterable[Script], language: Language) -> str:

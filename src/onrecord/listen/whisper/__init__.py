@@ -11,6 +11,7 @@ from onrecord.settings import ListenSettings
 from onrecord.text import Language
 
 WHISPER = "openai/whisper-small"  # listens where nothing can be taught
+LARGE = "openai/whisper-large-v3-turbo"  # listens and takes the second look, with `large` set
 KNOWN = """
 af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi
 hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn
@@ -51,7 +52,7 @@ class WhisperListener:
 
 
 def whisper_listener(model: str, settings: ListenSettings, language: Language) -> Listener:
-    model = model or WHISPER
+    model = model or (LARGE if settings.large else WHISPER)
     require_known(language)
     second_look = choose_second_look(settings, language, model)
     return WhisperListener(model, model_digest(model), second_look)
@@ -63,12 +64,15 @@ def choose_second_look(
     """The model that the settings ask for, or else the one that is `usual` for a listener."""
     if settings.word_scores == "whisper":
         usual = usual or WHISPER
+    if usual and settings.large and not settings.model:
+        usual = LARGE
     model = settings.second_look or usual
     if model in (None, "none"):
         return None
     require_known(language)
     if hub.configuration(model).get("model_type") != "whisper":
         raise UsageError(f"{model}: the second look needs a Whisper model")
+    hub.fingerprint(model)  # refuses one that is not whole, before any listening
     return model
 
 

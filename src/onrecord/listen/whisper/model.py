@@ -1,9 +1,8 @@
 """A Whisper checkpoint, loaded: the encoder on the fast runtime and the decoder in PyTorch."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,9 +10,10 @@ import torch
 from torch import nn
 from torch.nn.functional import gelu, scaled_dot_product_attention
 
-from onrecord.listen.hub import configuration, fingerprint, locate, pretrained
-from onrecord.listen.runtime import device_and_dtype, network, resident
+from onrecord.listen.hub import configuration, fingerprint
+from onrecord.listen.runtime import Batching, device_and_dtype, network, resident
 from onrecord.listen.whisper import whisper_code
+from onrecord.listen.whisper.checkpoint import load_stack, load_tokenizer
 from onrecord.listen.whisper.mel import FULL_WINDOW, log_mel
 from onrecord.text import Language
 
@@ -27,23 +27,28 @@ class Whisper:
         shape = self.bands, 2 * FULL_WINDOW
         self.encoder = network(f"whisper {fingerprint(model)}", lambda: Encoder(model), shape)
         self.device, self.dtype = device_and_dtype()
-        self.batch = 32 if self.device == "cuda" else 8
-        self.decoder = pretrained("WhisperModel", model, dtype=self.dtype).decoder.to(self.device)
-        self.tokenizer = pretrained("AutoTokenizer", model)
-        self.end = self.tokenizer.convert_tokens_to_ids("<|endoftext|>")
-        self.context = self.decoder.config.max_target_positions
+        self.decoder = load_stack(model, "decoder", self.dtype).to(self.device)
+        self.tokenizer = load_tokenizer(model)
+        self.end: int = self.tokenizer.token_to_id("<|endoftext|>")
+        config = self.decoder.config
+        self.context = config.max_target_positions
+        layers, heads = config.decoder_layers, config.decoder_attention_heads
 
-        stated = locate(model) / "generation_config.json"
-        self.generation = json.loads(stated.read_bytes()) if stated.is_file() else {}
-        layers, heads = len(self.decoder.layers), self.decoder.config.decoder_attention_heads
-        upper = [(layer, head) for layer in range(layers // 2, layers) for head in range(heads)]
-        timing = self.generation.get("alignment_heads") or upper
+        # Keys and values, twice over since they are copied, in two bytes each.
+        window_bytes = 8 * layers * config.d_model * (FULL_WINDOW + self.context)
+        self.batching = Batching.fitting(window_bytes) if self.device == "cuda" else Batching(8)
+
+        self.generation = configuration(model, "generation_config.json")
+        timing = self.generation.get("alignment_heads")
+        # A distilled model may still list its teacher's heads, and then none of them is its own.
+        if not timing or any(layer >= layers or head >= heads for layer, head in timing):
+            timing = list(product(range(layers // 2, layers), range(heads)))
         self.timing_heads = [[h for at, h in timing if at == layer] for layer in range(layers)]
 
     @cached_property
     def pieces(self) -> list[str]:
         """The text of each ordinary token."""
-        return self.tokenizer.backend_tokenizer.decode_batch([[i] for i in range(self.end)])
+        return self.tokenizer.decode_batch([[i] for i in range(self.end)])
 
     @cached_property
     def twins(self) -> list[list[int]]:
@@ -63,19 +68,20 @@ class Whisper:
         task = [f"<|{whisper_code(language.code)}|>", "<|transcribe|>"]
         multilingual = self.decoder.config.vocab_size > 51864
         tokens = ["<|startoftranscript|>", *task * multilingual, "<|notimestamps|>"]
-        return self.tokenizer.convert_tokens_to_ids(tokens)
+        return [self.tokenizer.token_to_id(token) for token in tokens]
 
     def encode(
         self, read: Callable[[T], np.ndarray], windows: Sequence[T]
     ) -> Iterator[tuple[Sequence[T], torch.Tensor]]:
         """Batches of windows with their encodings. Encoder and decoder take turns on a CPU."""
-        size = self.batch * (16 if self.device == "cuda" else 1)
+        batch = self.batching.size
+        size = batch * (16 if self.device == "cuda" else 1)
         for first in range(0, len(windows), size):
             turn = windows[first : first + size]
             outputs = self.encoder.run(lambda w: log_mel(read(w), FULL_WINDOW, self.bands), turn)
-            for at in range(0, len(turn), self.batch):
-                encoded = torch.from_numpy(np.stack(list(islice(outputs, self.batch))))
-                yield turn[at : at + self.batch], encoded.to(self.device, self.dtype)
+            for at in range(0, len(turn), batch):
+                encoded = torch.from_numpy(np.stack(list(islice(outputs, batch))))
+                yield turn[at : at + batch], encoded.to(self.device, self.dtype)
 
     def cross_kv_cache(self, encoded: torch.Tensor) -> KVCache:
         pairs = (keys_and_values(layer.encoder_attn, encoded) for layer in self.decoder.layers)
@@ -150,7 +156,7 @@ class Encoder(nn.Module):
 
     def __init__(self, model: str) -> None:
         super().__init__()
-        self.whisper = pretrained("WhisperModel", model, dtype=torch.float32).encoder
+        self.whisper = load_stack(model, "encoder", torch.float32)
 
     def forward(self, mel: torch.Tensor) -> torch.Tensor:
         whisper = self.whisper

@@ -49,7 +49,7 @@ def _force(model: Whisper, cross_kv: KVCache, text: Text, language: Language) ->
     for marks, word in zip(text.marks, [*text.words, ""], strict=True):
         lead = marks.rstrip(" ")
         parts += [lead, " " * (lead != marks) + word]
-    pieces = model.tokenizer.backend_tokenizer.encode_batch(parts, add_special_tokens=False)
+    pieces = model.tokenizer.encode_batch(parts, add_special_tokens=False)
     rows = [piece.ids for piece in pieces[:-1]] + [[model.end]]
     part = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
     tokens = [token for row in rows for token in row][: model.context - len(prompt)]

@@ -67,9 +67,11 @@ def _skips(words: list[tuple[str, int, int]], length: int) -> bool:
 def _decode_windows(
     model: Whisper, voiced: VoicedAudio, windows: Sequence[Window], language: Language
 ) -> Iterator[tuple[Window, Decoded]]:
+    def decode(encoded: torch.Tensor, batch: Sequence[Window]) -> Iterator[Decoded]:
+        return _greedy_decode(model, encoded, [w.last - w.first for w in batch], language)
+
     for batch, encoded in model.encode(lambda w: voiced.read(w.first, w.last), windows):
-        lengths = [window.last - window.first for window in batch]
-        yield from zip(batch, _greedy_decode(model, encoded, lengths, language), strict=True)
+        yield from zip(batch, model.batching.map(decode, encoded, batch), strict=True)
 
 
 def _greedy_decode(
