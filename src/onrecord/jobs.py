@@ -30,6 +30,7 @@ def build(
     speakers_table: StrPath | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "auto",
     relearn: bool = False,
     quiet: bool = False,
     **options: Any,
@@ -51,6 +52,7 @@ def build(
         settings,
         workers=workers,
         scheduler=scheduler,
+        device=device,
         relearn=relearn,
         quiet=quiet,
     )

@@ -30,6 +30,7 @@ def test_a_model_in_a_folder_needs_no_network(tmp_path, monkeypatch):
 
     given = SAMPLE / "sitting.opus", SAMPLE / "record.txt"
     options = "-o", tmp_path / "corpus", "-l", "en", "--model", model, "--workers", "0"
+    options += "--second-look", "none"
     ended = subprocess.run(
         [sys.executable, "-m", "onrecord", "build", *given, *options],
         capture_output=True,

@@ -66,6 +66,7 @@ def test_only_rescoring_runs_in_the_model_process(tmp_path, monkeypatch):
 
     monkeypatch.setattr(listen, "rescorer", lambda model: SimpleNamespace(rescore=rescore))
     monkeypatch.setattr(Workers, "call", call)
+    monkeypatch.setattr("onrecord.listen.hub.fingerprint", lambda model, adapter: model)
     corpus = fakes.corpus(tmp_path, 1, second_look="some-whisper", word_scores="whisper")
     assert not corpus.failures
     assert asked and list(corpus.segments())

@@ -60,6 +60,9 @@ def build(
     ] = False,
     workers: options.WorkerCount = None,
     scheduler: options.Scheduler = None,
+    device: Annotated[
+        str, Option(metavar="NAME", help="Where the models run: auto, cpu, cuda or cuda:N.")
+    ] = "auto",
     quiet: options.Quiet = False,
 ) -> None:
     """Build a corpus from recordings and transcripts.
@@ -92,7 +95,7 @@ def build(
         print(onrecord.plan(inputs, output, **call))
     else:
         call |= {"workers": workers, "scheduler": scheduler, "relearn": relearn, "quiet": quiet}
-        _close(onrecord.build(inputs, output, **call))
+        _close(onrecord.build(inputs, output, device=device, **call))
 
 
 def demo(output: Output = Path("demo-corpus"), quiet: options.Quiet = False) -> None:

@@ -16,6 +16,7 @@ from onrecord.data.passage import Pairing
 from onrecord.data.recording import Recording
 from onrecord.errors import OnrecordError
 from onrecord.listen import choose
+from onrecord.listen.listener import with_defaults_for
 from onrecord.pipeline import listening, matching, scoring, sources, voices
 from onrecord.pipeline.inputs import Inputs, Source, check_call
 from onrecord.pipeline.runner import NO_ROOM, Runner
@@ -79,6 +80,7 @@ def build_corpus(
     *,
     workers: int | None,
     scheduler: str | None,
+    device: str,
     relearn: bool,
     quiet: bool,
 ) -> str:
@@ -88,20 +90,28 @@ def build_corpus(
     if settings.listen.model and any(not source.words for source in inputs.recordings):
         choose(settings.listen, load_language(code))  # an unknown model is refused at once
     try:
-        with start_workers(workers, scheduler) as pool, store.writing():
+        with start_workers(workers, scheduler, device) as pool, store.writing():
+            used = pool.device() if any(not each.words for each in inputs.recordings) else ""
+            settings = _with_default_models(settings, store.catalogue(), used)
             runner = Runner(store, pool, Progress(quiet=quiet))
             build = Build(runner, Ledger.open(store), settings, code, relearn)
             build.say(f"Found {inputs}.")
             before = store.catalogue()
             entries = run_stages(build, *sources.register(build, inputs))
             _publish(build, entries, inputs, before)
-            summary = summarise(build, before, inputs.ignored, str(output))
+            summary = summarise(build, before, inputs.ignored, str(output), used)
             note_used(store, runner.used)
             return summary
     except OSError as error:
         advice = "make room and run it again: no finished work is lost"
         cause = f"{error.strerror}; {advice}" if error.errno in NO_ROOM else error
         raise OnrecordError(f"{store.root} cannot be written: {cause}") from error
+
+
+def _with_default_models(settings: Settings, before: Catalogue, device: str) -> Settings:
+    """A corpus keeps the models that suited the device of its first build."""
+    gpu = before.settings.listen.large if before.recordings else device.startswith("GPU")
+    return replace(settings, listen=with_defaults_for(settings.listen, gpu=bool(gpu)))
 
 
 def _entry(

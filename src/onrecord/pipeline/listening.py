@@ -12,6 +12,7 @@ from onrecord.data.script import Script
 from onrecord.data.sound import RATE, Sound
 from onrecord.errors import BadInput
 from onrecord.listen import Listener, choose
+from onrecord.listen.listener import model_digest
 from onrecord.listen.taught import Outcome, after_teaching
 from onrecord.pipeline import decoding, matching
 from onrecord.pipeline.inputs import Source
@@ -54,7 +55,7 @@ def _listen(
         listener = _taught(build, listener, decodings, scripts, language)
     build.listeners.append(listener.name)
     if not (listener.can_rescore or listener.second_look or settings.second_look):
-        build.say("No Whisper model is at hand for this language, so clips get no second look.")
+        build.say("Whisper does not know this language, so clips get no second look.")
 
     steps = {}
     folded = keyed(language, by=_folding(language))
@@ -73,7 +74,7 @@ def _listen(
         build.say(f"The n-gram model is not used, since {listener.name} gives no frame scores.")
     elif settings.ngram:
         hypotheses = _with_ngram(build, listened, scripts, language)
-    who = files.digest(language.code, listener.digest, listener.second_look)
+    who = files.digest(language.code, listener.digest, model_digest(listener.second_look))
     return {
         name: Heard(
             hypotheses[name],
@@ -167,7 +168,7 @@ def _take_given(
             None,
             audio.ref(SOUNDS) if audio else None,
             Extent(words.facts.length, (audio.facts.damage if audio else ()) + words.facts.damage),
-            files.digest(language.code, RECOGNISED, second_look),
+            files.digest(language.code, RECOGNISED, model_digest(second_look)),
             second_look,
         )
     return heard

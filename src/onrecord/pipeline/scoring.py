@@ -12,9 +12,10 @@ from onrecord.data.recognition import Emissions, Hypothesis, Recognition
 from onrecord.data.rescoring import Answers, Query
 from onrecord.data.script import Script
 from onrecord.data.sound import RATE, Sound
+from onrecord.listen.listener import model_digest
 from onrecord.pipeline.matching import Matched
 from onrecord.pipeline.state import Build, Heard, Scripts, sample
-from onrecord.pipeline.steps import Context, Done, Ref, Step, task
+from onrecord.pipeline.steps import Context, Done, Ref, Step, keyed, task
 from onrecord.store.folder import ALIGNMENTS, ANSWERS, CALIBRATIONS, EVIDENCE, MATCHES, QUERIES
 from onrecord.store.ledger import Learned
 from onrecord.system import files
@@ -66,7 +67,8 @@ def align_and_score(
         ).sized(own.extent.seconds)
         if not (own.second_look and own.sound):
             return Looks(aligning.ref(EVIDENCE), None), aligning
-        rescoring = rescore(aligning.ref(QUERIES), own.sound, own.second_look, language)
+        model = keyed(own.second_look, by=model_digest(own.second_look))
+        rescoring = rescore(aligning.ref(QUERIES), own.sound, model, language)
         rescoring = rescoring.sized(own.extent.seconds)
         return Looks(aligning.ref(EVIDENCE), rescoring.ref(ANSWERS)), rescoring
 

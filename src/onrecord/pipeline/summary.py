@@ -17,7 +17,9 @@ from onrecord.system.wording import count, spell
 LISTED = 12  # more of a kind are only counted
 
 
-def summarise(build: Build, before: Catalogue, ignored: Sequence[Path], shown_as: str) -> str:
+def summarise(
+    build: Build, before: Catalogue, ignored: Sequence[Path], shown_as: str, device: str
+) -> str:
     """Cut the corpus that was just published into clips, and say what became of the inputs."""
 
     def give_up(recording: str, cause: str) -> None:
@@ -31,7 +33,7 @@ def summarise(build: Build, before: Catalogue, ignored: Sequence[Path], shown_as
     kept = corpus.census().kept()
     dropped = [name for name in before.recordings if name not in build.paths["recording"]]
     dropped += [name for name in before.transcripts if name not in build.paths["transcript"]]
-    return str(Summary(corpus, shown_as, kept, ignored, dropped))
+    return str(Summary(corpus, shown_as, kept, ignored, dropped, device))
 
 
 @task("cutting")
@@ -47,6 +49,7 @@ class Summary:
     kept: tuple[int, float]  # clips, and their seconds
     ignored: Sequence[Path]
     dropped: Sequence[str]  # in the corpus before, and now not among the inputs
+    device: str  # where the models ran; empty if none was needed
 
     def __str__(self) -> str:
         return files.printable("\n".join([*self._totals(), *self._pairs(), *self._notes()]))
@@ -62,6 +65,8 @@ class Summary:
         yield f"In        {spell(given)}: {', '.join(sources)}"
         yield f"Kept      {spell(kept)} ({kept / (given or 1):.0%}): {count(clips, 'clip')}"
         yield f"Listener  {corpus.listener}"
+        if self.device:
+            yield f"Device    {self.device}"
 
     def _pairs(self) -> Iterator[str]:
         pairs = [

@@ -1,5 +1,6 @@
 """Workers on a Dask cluster. Only calls and small answers travel: the folders are shared."""
 
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from onrecord.errors import OnrecordError, UsageError
+from onrecord.system.machine import allow_gpu
 from onrecord.system.worker import work
 from onrecord.system.workers import Crashed, Workers
 
@@ -21,7 +23,8 @@ _alone = threading.Lock()  # models and the watchdog belong to a process, not to
 
 
 class Cluster(Workers):
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, device: str = "auto") -> None:
+        super().__init__(device)
         try:
             from distributed import Client
         except ImportError as error:
@@ -31,12 +34,20 @@ class Cluster(Workers):
         except (OSError, ValueError) as error:
             raise UsageError(f"no Dask scheduler answers at {address}") from error
         self.width = max(2 * len(self._client.nthreads()), LEAST_WIDTH)
+        self._on_gpus = device == "cuda" or (device == "auto" and self._gpus_are_queued())
+
+    def device(self) -> str:
+        self._client.wait_for_workers(1)
+        found = f"{super().device()} on the cluster"
+        unasked = self._device == "auto" and not self._on_gpus
+        return f"{found}; to wait for queued GPU jobs, give --device cuda" if unasked else found
 
     def call(self, function: Callable[..., R], *args: Any, model: bool = False) -> R:
         from distributed import KilledWorker
         from distributed.client import FutureCancelledError
 
-        call, needs = _Call(function, args), {"GPU": 1} if model and self._has_gpus() else None
+        call = _Call(function, args, gpu=self._device != "cpu")
+        needs = {"GPU": 1} if model and self._waits_for_gpus() else None
         try:
             for _ in range(2):  # Dask also blames the calls that only waited at a dying worker
                 with suppress(KilledWorker):
@@ -48,21 +59,37 @@ class Cluster(Workers):
     def close(self) -> None:
         self._client.close()
 
-    def _has_gpus(self) -> bool:
-        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
-        return any(worker["resources"].get("GPU") for worker in workers)
+    def _waits_for_gpus(self) -> bool:
+        """Once one has joined, it stays so: a job that ends is followed by another in the queue."""
+        if self._device == "auto" and not self._on_gpus:
+            workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+            self._on_gpus |= any(worker["resources"].get("GPU") for worker in workers)
+        return self._on_gpus
+
+    def _gpus_are_queued(self) -> bool:
+        """A scheduler knows nothing of queued jobs, but the object that submitted them does."""
+        from distributed import SpecCluster
+
+        address = self._client.scheduler_info()["address"]
+        return any(
+            re.search(r"GPU\W{1,3}[1-9]", repr([cluster.new_spec, cluster.worker_spec]))
+            for cluster in list(getattr(SpecCluster, "_instances", ()))
+            if cluster.scheduler_address == address
+        )
 
 
 class _Call:
     """Hides the arguments from Dask, which would search them for tasks of its own."""
 
-    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
+    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...], gpu: bool) -> None:
+        self._gpu = gpu
         self._function, self._args, self._release = function, args, _release()
 
     def __call__(self) -> Any:
         if _release() != self._release:
             raise UsageError(f"a worker has onrecord {_release()}, and this is {self._release}")
         with _alone:
+            allow_gpu(self._gpu)
             return work(self._function, *self._args)
 
 

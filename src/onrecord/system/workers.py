@@ -12,7 +12,7 @@ from queue import LifoQueue
 from typing import Any, Self, TypeVar
 
 from onrecord.errors import OnrecordError, UsageError
-from onrecord.system.machine import cores, gpus
+from onrecord.system.machine import allow_gpu, check_device, cores, device_in_use, gpus_for
 from onrecord.system.threads import thread_map
 
 T = TypeVar("T")
@@ -32,8 +32,17 @@ class Workers:
 
     width = 1  # how many calls at once keep every worker busy
 
+    def __init__(self, device: str = "auto") -> None:
+        self._device = device
+
+    def device(self) -> str:
+        """Where the models run, in words that start with GPU or CPU."""
+        return self.call(device_in_use, self._device.startswith("cuda"), model=True)
+
     def call(self, function: Callable[..., R], *args: Any, model: bool = False) -> R:
         """Wait for a worker, and for its answer. A `model` call needs every core, or a GPU."""
+        if model:
+            allow_gpu(self._device != "cpu")
         return function(*args)
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -51,21 +60,29 @@ class Workers:
         self.close()
 
 
-def start_workers(count: int | None = None, scheduler: str | None = None) -> Workers:
+def start_workers(
+    count: int | None = None, scheduler: str | None = None, device: str = "auto"
+) -> Workers:
     """A Dask cluster, or else `count` processes: by default one a core, and with 0 none."""
+    check_device(device)
+    if ":" in device and (scheduler or count == 0):
+        raise UsageError(f"--device {device} needs local workers; set CUDA_VISIBLE_DEVICES instead")
     if scheduler:
         from onrecord.system.cluster import Cluster
 
-        return Cluster(scheduler)
+        return Cluster(scheduler, device)
     if count is not None and count < 0:
         raise UsageError(f"there cannot be {count} workers")
-    return Workers() if count == 0 else Processes(count or cores())
+    if device != "auto":
+        gpus_for(device)  # one that is not there is refused at once
+    return Workers(device) if count == 0 else Processes(count or cores(), device)
 
 
 class Processes(Workers):
     """Single-threaded processes for light work, and one for the models, or one for each GPU."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, device: str = "auto") -> None:
+        super().__init__(device)
         self.width = 2 * count + 2
         self._processes: list[_Process] = []
         self._light = self._lane([dict.fromkeys(THREAD_LIMITS, "1")] * count)
@@ -90,7 +107,8 @@ class Processes(Workers):
     def _model_lane(self) -> "LifoQueue[_Process]":
         with self._opening:  # only now, since asking for the GPUs can take a second
             if self._heavy is None:
-                self._heavy = self._lane([{"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus()] or [{}])
+                gpus = [""] if self._device == "cpu" else gpus_for(self._device)
+                self._heavy = self._lane([{"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus] or [{}])
                 self.width += 2 * (self._heavy.qsize() - 1)
             return self._heavy
 

@@ -21,13 +21,12 @@ from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import whisper
 from onrecord.match import Index
 from onrecord.settings import ListenSettings
-from onrecord.system.machine import has_gpu
 from onrecord.teach.excerpts import FRAMES_A_MINUTE, sample
 from onrecord.teach.pseudo_labels import errors, pseudo_labels
 from onrecord.teach.training import Alignments, Trainer
 from onrecord.text import Language
 
-CPU_ENCODER, GPU_ENCODER = "openai/whisper-base", "openai/whisper-small"
+ENCODER = "openai/whisper-base"
 FOLDS = 4
 FEWEST_MINUTES, MOST_MINUTES = 10, 180  # of speech to teach from
 AFFORDABLE_MINUTES = 30  # below this, Whisper itself listens wherever it hears better
@@ -53,7 +52,7 @@ def self_train(
     """Write a listener into `folder`, or the reason why there is none. Progress adds up to 1."""
     excerpts = sample(recordings, MOST_MINUTES * FRAMES_A_MINUTE, settings.level_floor)
     minutes = sum(map(len, excerpts)) / FRAMES_A_MINUTE
-    encoder = settings.encoder or (GPU_ENCODER if has_gpu() else CPU_ENCODER)
+    encoder = settings.encoder or ENCODER
     folder.mkdir(parents=True, exist_ok=True)
     try:
         if minutes < FEWEST_MINUTES:

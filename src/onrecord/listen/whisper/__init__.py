@@ -70,9 +70,12 @@ def choose_second_look(
     if model in (None, "none"):
         return None
     require_known(language)
-    if hub.configuration(model).get("model_type") != "whisper":
-        raise UsageError(f"{model}: the second look needs a Whisper model")
-    hub.fingerprint(model)  # refuses one that is not whole, before any listening
+    try:
+        if hub.configuration(model).get("model_type") != "whisper":
+            raise UsageError(f"{model}: the second look needs a Whisper model")
+        hub.fingerprint(model)  # refuses one that is not whole, before any listening
+    except UsageError as error:
+        raise UsageError(f"{error}. To do without it, give --second-look none") from error
     return model
 
 

@@ -39,7 +39,7 @@ def load_tokenizer(model: str) -> Any:
     else:
         tokenizer = hub.pretrained("AutoTokenizer", model).backend_tokenizer
     marks = [tokenizer.token_to_id(token) for token in TASK_TOKENS]
-    if None in marks or marks[0] < 256:  # with no vocabulary, the marks come first
+    if None in marks or (marks[0] or 0) < 256:  # with no vocabulary, the marks come first
         raise UsageError(f"{model}: its tokenizer is incomplete, or not Whisper's")
     tokenizer.no_padding()
     tokenizer.no_truncation()
