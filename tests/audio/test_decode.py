@@ -86,6 +86,7 @@ def test_a_gap_in_the_timestamps_is_closed_and_reported(tmp_path, kind):
     original = np.concatenate(list(original_samples(source, 48_000)))
     assert len(original) == 3 * sound.length
     assert rms(original[::3] - samples) < 0.01
+    assert [sound.clock.played(at) for at in (1, 4)] == pytest.approx([1, 9], abs=0.01)
 
 
 def test_joined_mp3s_of_different_kinds_keep_their_full_length(tmp_path):

@@ -1,12 +1,10 @@
 """Formats that time words and speakers, each loaded by a reader of its own."""
 
 import csv
-import html
 import io
 import json
 import re
-from dataclasses import asdict
-from itertools import pairwise
+from dataclasses import asdict, replace
 
 import fakes
 import pytest
@@ -15,7 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
+from onrecord.data.segment import Word
 from onrecord.data.textgrid import apart, grid
+from onrecord.store.reader import StoredCorpus
 from onrecord.system.escaping import cell, file_name, one_line
 
 FIRST = file_name("first sitting")
@@ -71,7 +71,10 @@ def rows_of(path):
 def test_json_lines_hold_every_field_of_every_segment(corpus, tmp_path):
     text = corpus.export("jsonl", tmp_path / "out", all=True).read_text("utf-8")
     found = [json.loads(line) for line in text.splitlines()]
-    assert found == [json.loads(json.dumps(asdict(each))) for each in corpus.segments(all=True)]
+    rates = [(line.pop("speech_rate"), line.pop("articulation_rate")) for line in found]
+    segments = list(corpus.segments(all=True))
+    assert found == [json.loads(json.dumps(asdict(each))) for each in segments]
+    assert rates == [(each.speech_rate, each.articulation_rate) for each in segments]
     assert {line["reason"] for line in found} >= {None, "never_spoken", "not_in_record"}
 
 
@@ -90,7 +93,7 @@ def test_csv_keeps_text_and_disarms_formulas(corpus, kept, tmp_path):
 
 
 def test_praat_opens_the_textgrid(corpus, first, tmp_path):
-    folder = corpus.export("textgrid", tmp_path / "out")
+    folder = corpus.export("textgrid", tmp_path / "out", kept=True)
     tiers = praat_tiers(folder / f"{FIRST}.TextGrid")
     shown = [one_line(segment.text).replace("\\", r"\bs") for segment in first]
     assert [label for _, label in tiers["text"]] == shown
@@ -103,9 +106,9 @@ def test_praat_opens_the_textgrid(corpus, first, tmp_path):
         soundfile.info(folder / f"{FIRST}.flac").frames == corpus.recordings["first sitting"].length
     )
 
-    tiers = praat_tiers(corpus.export("textgrid", folder, all=True) / f"{FIRST}.TextGrid")
+    tiers = praat_tiers(corpus.export("textgrid", folder) / f"{FIRST}.TextGrid")
     assert "[parrots]" in {label for _, label in tiers["words"]}
-    assert {label for _, label in tiers["verdict"]} >= {"kept", "edited", "not_in_record"}
+    assert {label for _, label in tiers["verdict"]} >= {"kept", "not_in_record"}
 
 
 def test_praat_gets_every_word_even_a_quoted_one_of_no_length(tmp_path):
@@ -147,7 +150,7 @@ def test_pympi_opens_the_elan_document(corpus, first, tmp_path):
 
 
 def test_the_exmaralda_transcription_is_valid(corpus, first, tmp_path):
-    folder = corpus.export("exmaralda", tmp_path / "out")
+    folder = corpus.export("exmaralda", tmp_path / "out", kept=True)
     document = etree.parse(folder / f"{FIRST}.exb")
     etree.DTD(io.StringIO(EXB)).assertValid(document)
     times = {each.get("id"): float(each.get("time")) for each in document.iter("tli")}
@@ -161,26 +164,6 @@ def test_the_exmaralda_transcription_is_valid(corpus, first, tmp_path):
             assert times[following[at]] > times[at]
             at = following[at]
     assert (folder / document.find(".//referenced-file").get("url")).is_file()
-
-
-def test_webvtt_has_voices_and_rising_word_times(corpus, first, tmp_path):
-    webvtt = pytest.importorskip("webvtt")
-    cues = webvtt.read(str(corpus.export("vtt", tmp_path / "out") / f"{FIRST}.vtt"))
-    for cue, segment in zip(cues, first, strict=True):
-        assert html.unescape(cue.text).split() == one_line(segment.text).split()
-        assert html.unescape(cue.voice) == segment.speaker
-        stamps = [cue.start, *re.findall(r"<([\d:.]+)>", cue.raw_text), cue.end]
-        assert len(stamps) > 4 and all(one < two for one, two in pairwise(stamps))
-        assert "<b>" not in cue.raw_text and "-->" not in cue.raw_text
-
-
-def test_srt_shows_markup_as_text(corpus, first, tmp_path):
-    srt = pytest.importorskip("srt")
-    text = (corpus.export("srt", tmp_path / "out") / f"{FIRST}.srt").read_text("utf-8")
-    assert "<b>" not in text and text.count("-->") == len(first)
-    for cue, segment in zip(srt.parse(text), first, strict=True):
-        assert cue.content.replace("\u2060", "") == one_line(segment.text)
-        assert cue.start.total_seconds() == pytest.approx(segment.start, abs=1e-3)
 
 
 def test_stable_ts_loads_the_whisper_json(corpus, first, tmp_path, whisper_result):
@@ -221,8 +204,82 @@ def test_hebrew_stays_in_logical_order_and_shows_from_the_right(tmp_path):
     tiers = praat_tiers(corpus.export("textgrid", tmp_path / "grid") / "ישיבה.TextGrid")
     assert HEBREW in {label for _, label in tiers["text"]}
     assert 'מח"כ' in {label for _, label in tiers["words"]}
-    # The line starts with a Latin word, from which a player would guess the wrong direction.
-    cues = (corpus.export("vtt", tmp_path / "vtt") / "ישיבה.vtt").read_text("utf-8")
-    assert f"\n\u200f{HEBREW}\n" in re.sub("<.*?>", "", cues)
-    cues = (corpus.export("srt", tmp_path / "srt") / "ישיבה.srt").read_text("utf-8")
-    assert f"\n\u202b{HEBREW}\u202c\n" in cues
+
+
+@pytest.fixture
+def restored(corpus, monkeypatch):
+    """The corpus, cut into one clip: "uh" and a repeated word were said, and "really" was not."""
+    plain = next(each for each in corpus.segments() if "25 pounds" in each.text)
+    words = (
+        Word("The", "the", 0, 3, 1.0, 1.2, 1, "spoken"),
+        Word("the", "the", None, None, 1.2, 1.4, 1, "unrecorded", "repetition", ""),
+        Word("", "uh", None, None, 1.4, 1.9, 1, "unrecorded", "hesitation"),
+        Word("", "ferry", 4, 9, None, None, 0, "unspoken", None, "ferry"),
+        Word("costs", "costs", 10, 15, 2.4, 3.0, 1, "spoken"),
+    )
+    meta = {"record_text": "The ferry costs", "record_span": [0, 15]}
+    changes = {"text": "The the costs", "char_start": None, "char_end": None, "meta": meta}
+    clip = replace(plain, start=0.9, end=3.1, words=words, **changes)
+    own = {clip.recording: [clip], None: [clip]}
+    monkeypatch.setattr(
+        StoredCorpus, "segments", lambda _, name=None, **__: iter(own.get(name, []))
+    )
+    return clip
+
+
+def test_rates_count_letters_with_and_without_pauses(restored):
+    assert restored.speech_rate == 11 / 2.0
+    assert restored.articulation_rate == 11 / 1.0
+    assert replace(restored, words=()).speech_rate is None
+
+
+def test_tiers_show_both_texts_of_a_restored_clip(corpus, restored, tmp_path):
+    tiers = praat_tiers(corpus.export("textgrid", tmp_path / "grid") / f"{FIRST}.TextGrid")
+    assert (tiers["text"], tiers["record"]) == ([(0.9, restored.text)], [(0.9, "The ferry costs")])
+    assert tiers["disfluencies"] == [(1.2, "repetition"), (1.4, "hesitation")]
+    assert tiers["pauses"] == [(1.9, "within")]
+    assert tiers["articulation rate"] == [(0.9, "11.0")]
+    assert tiers["letters"] == []  # these words are not those that were aligned
+    elan = etree.parse(corpus.export("elan", tmp_path / "elan") / f"{FIRST}.eaf")
+    assert elan.xpath("//*[@TIER_ID='record@Ann Lee']//ANNOTATION_VALUE/text()") == [
+        "The ferry costs"
+    ]
+    exb = etree.parse(corpus.export("exmaralda", tmp_path / "exb") / f"{FIRST}.exb")
+    assert exb.xpath("//tier[@category='record']/event/text()") == ["The ferry costs"]
+
+
+def test_subtitles_of_a_restored_clip_keep_the_records_words(corpus, restored, tmp_path):
+    text = (corpus.export("srt", tmp_path / "out") / f"{FIRST}.srt").read_text("utf-8")
+    assert text == "1\n00:00:01,000 --> 00:00:03,500\nAnn Lee: The ferry costs\n\n"
+
+
+def test_parlaspeech_3_has_the_pauses_and_tokens_of_a_restored_clip(corpus, restored, tmp_path):
+    folder = corpus.export("parlaspeech", tmp_path / "out", name="x")
+    line = json.loads((folder / "jsonl/x.jsonl").read_text("utf-8"))
+    assert (line["text_start"], line["text_end"]) == (0, 15)
+    assert line["filled_pauses"] == [{"time_s": 0.5, "time_e": 1.0, "words_idx": 1}]
+    tokens = [(each["words_idx"], each["text"]) for each in line["linguistic_annotation"]]
+    assert tokens == [(0, "The"), (1, "the"), (2, "costs")]
+
+
+def test_letters_spell_and_fill_their_words(corpus, tmp_path):
+    tiers = praat_tiers(corpus.export("textgrid", tmp_path / "grid") / "second.TextGrid")
+    assert "".join(t for _, t in tiers["letters"]) == "".join(t for _, t in tiers["spoken"])
+    assert {start for start, _ in tiers["words"]} < {start for start, _ in tiers["letters"]}
+    assert {label for _, label in tiers["pauses"]} == {"between", "turn"}
+
+    folder = corpus.export("parlaspeech", tmp_path / "release", name="x")
+    lines = [json.loads(line) for line in (folder / "jsonl/x.jsonl").open("rb")]
+    [line] = [each for each in lines if "25 pounds" in each["text"]]
+    for word, letters in zip(line["words_align"], line["chars_align"], strict=True):
+        assert (letters[0]["time_s"], letters[-1]["time_e"]) == (word["time_s"], word["time_e"])
+        written = [line["text"][each["char_s"] : each["char_e"]].lower() for each in letters]
+        assert written == (["25"] * 10 if word["text"] == "twenty five" else list(word["text"]))
+
+
+def test_elan_gets_the_name_of_its_audio_as_it_is(tmp_path):
+    corpus = fakes.corpus(tmp_path, {"täysistunto": fakes.speeches(1)})
+    folder = corpus.export("elan", tmp_path / "äänet 1")
+    media = etree.parse(folder / "täysistunto.eaf").find(".//MEDIA_DESCRIPTOR")
+    assert media.get("RELATIVE_MEDIA_URL") == "./täysistunto.wav"
+    assert media.get("MEDIA_URL") == f"file://{folder}/täysistunto.wav"

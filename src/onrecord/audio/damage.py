@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
+from onrecord.data.sound import Clock
+
 OGG_PAGE = 65_307  # bytes, at most
 UNKNOWN = 0x7FFF_0000  # from here on, a size is what recorders write while they do not know it
 CHUNKS = 100  # looked through for a WAV file's samples
@@ -14,6 +16,8 @@ FORMAT = slice(8, 36)  # the bytes of a WAV file that give its rate, channels an
 
 LISTED = 5  # places that are named, of each kind
 SAME_PLACE = 1.0  # seconds within which faults count as one
+GAP = 0.1  # seconds; timestamps that are out by less are only jitter
+SKIPS = "The timestamps skip"
 
 
 class Surplus(Enum):
@@ -96,14 +100,29 @@ class Damage:
     unreadable: list[float] = field(default_factory=list)
     gaps: list[float] = field(default_factory=list)
     missing: float = 0
+    shifts: list[tuple[float, float]] = field(default_factory=list)
+    _ahead: float = 0  # how far a player's clock is ahead of the decoded timeline
 
     def note_unreadable(self) -> None:
         if not self.unreadable or self.length - self.unreadable[-1] > SAME_PLACE:
             self.unreadable.append(self.length)
 
-    def note_gap(self, seconds: float) -> None:
-        self.gaps.append(self.length)
-        self.missing += seconds
+    def note_step(self, seconds: float) -> None:
+        """The next frame's timestamp is so much later than the last frame's end.
+
+        Steps too small to be gaps add up all the same. One far backwards starts a joined file,
+        which a player goes straight on to.
+        """
+        if seconds > GAP and self.length:
+            self.gaps.append(self.length)
+            self.missing += seconds
+        if seconds >= -GAP:
+            self._ahead += seconds
+        if abs(self._ahead - (self.shifts[-1][1] if self.shifts else 0)) > GAP:
+            self.shifts.append((round(self.length, 3), round(self._ahead, 3)))
+
+    def clock(self) -> Clock:
+        return Clock(tuple(self.shifts))
 
     def sentences(self) -> tuple[str, ...]:
         said = []
@@ -111,7 +130,7 @@ class Damage:
             said.append(f"Data that could not be decoded was skipped at {_at(self.unreadable)}.")
         if self.gaps:
             said.append(
-                f"The timestamps skip {self.missing:.1f} s at {_at(self.gaps)}. "
+                f"{SKIPS} {self.missing:.1f} s at {_at(self.gaps)}. "
                 "Times count only the audio that is there."
             )
         if self.cut_short:

@@ -41,7 +41,7 @@ def decode(source: Path, flac: Path, *, progress: Callable[[float], None] | None
     if not vad.length:
         raise BadInput(source, "it holds no audio that can be decoded")
     speech, levels = vad.finish()
-    return Sound(vad.length, speech, levels, damage.sentences())
+    return Sound(vad.length, speech, levels, damage.sentences(), damage.clock())
 
 
 def probe(source: Path) -> float | None:

@@ -9,11 +9,10 @@ import av
 from av.container import InputContainer
 from av.stream import Discard, Disposition
 
-from onrecord.audio.damage import Damage, Surplus, is_cut_short, surplus
-from onrecord.data.sound import MAX_HOURS
+from onrecord.audio.damage import GAP, Damage, Surplus, is_cut_short, surplus
+from onrecord.data.sound import MAX_HOURS, Clock
 from onrecord.errors import BadInput
 
-GAP = 0.1  # seconds; timestamps that are out by less are only jitter
 # FLAC counts its samples. The length of raw AAC, and often of MP3, is a guess from the bit rate.
 LEEWAY = {"flac": 0.01, "aac": math.inf, "mp3": math.inf}
 TAGS = (b"ID3", b"TAG", b"APETAGEX")  # found inside MP3 files that were joined
@@ -29,7 +28,7 @@ def frames(source: Path, damage: Damage) -> Iterator[av.AudioFrame]:
         damage.leeway = LEEWAY.get(kind, damage.leeway)
         damage.cut_short, damage.surplus = is_cut_short(source, kind), surplus(source)
         tick = float(stream.time_base or 0)
-        expected = None
+        expected: float | None = (container.start_time or 0) / av.time_base
         for packet in _packets(container, stream, damage):
             try:
                 decoded = stream.decode(packet)
@@ -40,13 +39,24 @@ def frames(source: Path, damage: Damage) -> Iterator[av.AudioFrame]:
             for frame in decoded:
                 seconds = frame.samples / frame.sample_rate
                 at = None if frame.pts is None else frame.pts * tick
-                if at is not None and expected is not None and at - expected > GAP:
-                    damage.note_gap(at - expected)
+                if at is not None and expected is not None:
+                    damage.note_step(at - expected)
                 expected = None if at is None else at + seconds
                 damage.length += seconds
                 if damage.length > MAX_HOURS * 3600:
                     raise _too_long(source)
                 yield frame
+
+
+def measure_clock(source: Path, seconds: float) -> Clock | None:
+    """The clock of a file that once gave so much audio, or None if it no longer does."""
+    with open_audio(source) as (container, _):
+        if abs((container.duration or 0) / av.time_base - seconds) <= GAP:
+            return Clock()  # it plays for as long as its audio lasts
+    damage = Damage()
+    for _ in frames(source, damage):
+        pass
+    return damage.clock() if abs(damage.length - seconds) <= GAP else None
 
 
 def claimed_seconds(source: Path) -> float | None:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import inf
 from typing import Any
 
 UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
 NEEDLESS_SPACE = re.compile(f" (?<={UNSPACED} )(?={UNSPACED})")
+SILENT_PAUSE = 0.25  # seconds; a shorter gap may be the closure of a stop
 
 
 def joined(words: Iterable[str]) -> str:
@@ -52,6 +54,25 @@ class Segment:
     reason: str | None
     voice_matches: bool | None
     words: tuple[Word, ...]
+
+    @property
+    def speech_rate(self) -> float | None:
+        """Letters said in a second, from the first word to the last."""
+        return _rate(self.words, longest_pause=inf)
+
+    @property
+    def articulation_rate(self) -> float | None:
+        """The same, less the time of pauses, be they silent or filled."""
+        return _rate(self.words, longest_pause=SILENT_PAUSE)
+
+
+def _rate(words: Sequence[Word], longest_pause: float) -> float | None:
+    said = [word for word in words if word.start is not None and word.kind != "hesitation"]
+    spans = [edges(word) for word in said]
+    gaps = (start - end for (_, end), (start, _) in pairwise(spans))
+    seconds = sum(end - start for start, end in spans) + sum(g for g in gaps if g < longest_pause)
+    letters = sum(letter.isalnum() for word in said for letter in word.spoken)
+    return round(letters / seconds, 2) if letters and seconds > 0 else None
 
 
 def as_recorded(segment: Segment) -> Segment:

@@ -33,6 +33,8 @@ class Speech:
     notes: tuple[Note, ...] = ()
     sentences: tuple[tuple[int, int], ...] = ()  # only where the record marks them itself
     tags: tuple[Tag, ...] = ()
+    # Where a cue or a wrapped line begins inside a paragraph. It is layout, not content.
+    line_starts: tuple[int, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from itertools import count
 from pathlib import Path
-from urllib.parse import quote
 
 from lxml.etree import Element, ElementTree, SubElement, _Element
 
@@ -41,9 +40,8 @@ def _write(export: Export, recording: str) -> None:
         body.timed(body.tier(speaker, "words", "word"), said)
         spoken = [one_line(each.segment.spoken) for each in own]
         body.notes(body.tier(speaker, "spoken", "note"), texts, spoken)
-        if export.all:
-            verdicts = [each.verdict for each in own]
-            body.notes(body.tier(speaker, "verdict", "note"), texts, verdicts)
+        body.notes(body.tier(speaker, "verdict", "note"), texts, [each.verdict for each in own])
+        body.notes(body.tier(speaker, "record", "note"), texts, [each.record for each in own])
     for name, constraint in TYPES.items():
         kind = SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=name)
         kind.set("TIME_ALIGNABLE", str(name != "note").lower())
@@ -58,12 +56,12 @@ def _write(export: Export, recording: str) -> None:
 
 def _header(root: _Element, export: Export, recording: str, audio: Path | None) -> None:
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    if audio:
+    if audio:  # ELAN takes these addresses as they stand, and decodes no percent signs
         SubElement(
             header,
             "MEDIA_DESCRIPTOR",
-            MEDIA_URL=(export.path / audio).as_uri(),
-            RELATIVE_MEDIA_URL=f"./{quote(audio.name)}",
+            MEDIA_URL="file:///" + (export.path / audio).as_posix().lstrip("/"),
+            RELATIVE_MEDIA_URL=f"./{audio.name}",
             MIME_TYPE="audio/x-wav",
         )
     for key, value in export.corpus.recordings[recording].meta.items():
@@ -105,7 +103,8 @@ class _Body:
 
     def notes(self, tier: _Element, parents: list[str], texts: list[str]) -> None:
         for parent, text in zip(parents, texts, strict=True):
-            self._add(tier, "REF_ANNOTATION", text, ANNOTATION_REF=parent)
+            if text:
+                self._add(tier, "REF_ANNOTATION", text, ANNOTATION_REF=parent)
 
     def _add(self, tier: _Element, tag: str, text: str, **links: str) -> str:
         name = f"a{next(self._ids)}"

@@ -1,7 +1,7 @@
 """EXMARaLDA basic transcriptions, each beside its recording.
 
 A speaker's transcription tier has an event for each word, and annotation
-tiers give the spoken forms and the whole segments.
+tiers give the spoken forms and, for whole segments, the text, the verdict and the record's text.
 """
 
 from collections import defaultdict
@@ -47,7 +47,7 @@ def _write(export: Export, recording: str) -> None:
     body = E("basic-body", E("common-timeline", *timeline))
     for number, (name, own) in enumerate(speakers.items()):
         table.append(_speaker(f"SPK{number}", name, own[0].segment.meta))
-        for category, events in _tiers(own, export.all).items():
+        for category, events in _tiers(own).items():
             tier = E("tier", id=f"TIE{len(body) - 1}", speaker=f"SPK{number}", category=category)
             tier.set("type", "t" if category == "v" else "a")
             tier.set("display-name", f"{name} [{category}]")
@@ -58,7 +58,7 @@ def _write(export: Export, recording: str) -> None:
         document.write(file, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
-def _tiers(own: list[Utterance], verdicts: bool) -> dict[str, list[Event]]:
+def _tiers(own: list[Utterance]) -> dict[str, list[Event]]:
     """An annotation must span an unbroken chain of events, so a word takes the pause after it."""
     tiers: dict[str, list[Event]] = defaultdict(list)
     for each in own:
@@ -66,9 +66,9 @@ def _tiers(own: list[Utterance], verdicts: bool) -> dict[str, list[Event]]:
         for word, end in zip(each.words, ends, strict=True):
             tiers["v"].append((word.start, end, word.text + " "))
             tiers["spoken"].append((word.start, end, word.spoken))
-        tiers["text"].append((each.words[0].start, ends[-1], each.text))
-        if verdicts:
-            tiers["verdict"].append((each.words[0].start, ends[-1], each.verdict))
+        for name, text in ("text", each.text), ("verdict", each.verdict), ("record", each.record):
+            if text:
+                tiers[name].append((each.words[0].start, ends[-1], text))
     return tiers
 
 

@@ -21,6 +21,8 @@ class Format:
 
 
 _CUT = ("unit", "filters", "all")
+_WHOLE = (*_CUT, "kept")  # the whole sitting by default
+_TIERS = (*_WHOLE, "sample_rate")
 _SPLIT = ("split_by", "test_share")
 _CARD = ("name", "license")
 _TRAINING = (*_CUT, *_SPLIT, *_CARD, "text", "sample_rate")
@@ -50,17 +52,25 @@ FORMATS = {
     "kaldi": Format("onrecord.exports.kaldi:write", "a Kaldi data directory", _TRAINING),
     "ctm": Format("onrecord.exports.nist:ctm", "timed words", (*_CUT, "text"), file=True),
     "rttm": Format("onrecord.exports.nist:rttm", "who speaks when", file=True),
-    "textgrid": Format(
-        "onrecord.exports.textgrid:write", "Praat TextGrids", (*_CUT, "sample_rate")
-    ),
-    "elan": Format("onrecord.exports.elan:write", "ELAN documents", (*_CUT, "sample_rate")),
-    "exmaralda": Format(
-        "onrecord.exports.exmaralda:write", "EXMARaLDA transcriptions", (*_CUT, "sample_rate")
-    ),
+    "textgrid": Format("onrecord.exports.textgrid:write", "Praat TextGrids", _TIERS),
+    "elan": Format("onrecord.exports.elan:write", "ELAN documents", _TIERS),
+    "exmaralda": Format("onrecord.exports.exmaralda:write", "EXMARaLDA transcriptions", _TIERS),
     "vtt": Format(
-        "onrecord.exports.subtitles:vtt", "WebVTT subtitles with speakers and word times", _CUT
+        "onrecord.exports.subtitles:vtt",
+        "WebVTT subtitles with speakers and word times",
+        (*_WHOLE, "cue"),
+        units=("cue", "line"),
     ),
-    "srt": Format("onrecord.exports.subtitles:srt", "SubRip subtitles", _CUT),
+    "srt": Format(
+        "onrecord.exports.subtitles:srt",
+        "SubRip subtitles",
+        (*_WHOLE, "cue"),
+        units=("cue", "line"),
+    ),
+    "speeches": Format(
+        "onrecord.exports.speeches:write", "a speech a row, with its times", file=True
+    ),
+    "tei": Format("onrecord.exports.tei:write", "the records as TEI, with the time of each word"),
     "whisper": Format(
         "onrecord.exports.whisper:write", "Whisper's JSON, as stable-ts saves it", _CUT
     ),

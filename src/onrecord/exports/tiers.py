@@ -1,10 +1,15 @@
 """A recording as annotation tools see it: intervals of whole milliseconds that never overlap."""
 
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from onrecord.data.segment import Segment, Word, edges
+import numpy as np
+
+from onrecord.data.segment import SILENT_PAUSE, Segment, Word, edges
 from onrecord.data.sound import RATE
-from onrecord.data.textgrid import apart
+from onrecord.data.textgrid import Label, apart
 from onrecord.exports.export import Export
 from onrecord.system.escaping import one_line
 
@@ -18,6 +23,7 @@ class Said:
     text: str  # in brackets if it was only heard
     spoken: str
     verdict: str
+    word: Word
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,15 +36,45 @@ class Utterance:
     words: list[Said]
     segment: Segment
 
+    @property
+    def record(self) -> str:
+        """The record's text, if the clip was restored or corrected."""
+        return one_line(self.segment.meta.get("record_text", ""))
+
 
 def utterances(export: Export, recording: str) -> tuple[list[Utterance], int]:
-    """The segments, and the recording's length."""
-    segments = list(export.timed(recording))
+    """The segments, those that another recording repeats too, and the recording's length."""
+    segments = [segment for segment in export.segments(recording) if segment.start is not None]
     said = [[word for word in each.words if word.start is not None] for each in segments]
     needs = [max(len(words), 1) for words in said]
     length = max(export.corpus.recordings[recording].length * 1000 // RATE, sum(needs), 1)
     spans = apart([edges(segment) for segment in segments], needs, 0, length)
     return [_utterance(*each) for each in zip(segments, said, spans, strict=True)], length
+
+
+def pauses(found: Sequence[Utterance]) -> Iterator[Label]:
+    """Silences `within` a clip, `between` two of one speaker, and at a change of `turn`."""
+    for each in found:
+        yield from _silences(each.words, "within")
+    for one, two in pairwise(found):
+        kind = "between" if one.speaker == two.speaker else "turn"
+        yield from _silences(one.words[-1:] + two.words[:1], kind)
+
+
+def _silences(words: Sequence[Said], kind: str) -> Iterator[Label]:
+    gaps = ((one.end, two.start, kind) for one, two in pairwise(words))
+    return (gap for gap in gaps if gap[1] - gap[0] >= SILENT_PAUSE * 1000)
+
+
+def letters(word: Word, placed: np.ndarray) -> list[tuple[float, float, str]]:
+    """A word's letters in seconds, out of `Alignment.letters`.
+
+    There are none unless it is the word that was aligned, and not one that was put in its place.
+    """
+    span = [round(edge * RATE) for edge in edges(word)]
+    first, last = (bisect_left(placed, edge, key=lambda row: row["start"]) for edge in span)
+    own = [(start / RATE, end / RATE, text) for _, text, start, end in placed[first:last].tolist()]
+    return own if "".join(text for *_, text in own) == word.spoken.replace(" ", "") else []
 
 
 def _utterance(segment: Segment, words: list[Word], span: tuple[int, int]) -> Utterance:
@@ -49,7 +85,7 @@ def _utterance(segment: Segment, words: list[Word], span: tuple[int, int]) -> Ut
         text=_shown(segment.text, segment.asr),
         verdict=segment.reason or "kept",
         words=[
-            Said(*own, _shown(word.text, word.spoken), one_line(word.spoken), word.verdict)
+            Said(*own, _shown(word.text, word.spoken), one_line(word.spoken), word.verdict, word)
             for word, own in zip(words, times, strict=True)
         ],
         segment=segment,

@@ -6,7 +6,7 @@ Only what is surely unspoken becomes a note. Other brackets stay, and the audio 
 import re
 from collections.abc import Callable
 
-from onrecord.readers.draft import Draft
+from onrecord.readers.draft import LINE_START, Draft
 from onrecord.readers.headings import is_name
 
 # Beginnings of words, by the kind of note that they make.
@@ -59,9 +59,10 @@ def say(draft: Draft, text: str, judge: Callable[[str], str | None] = kind_of) -
     """Add `text` to the draft, with its stage directions as notes."""
     done = 0
     for found in BRACKET.finditer(text):
-        if kind := judge(found[0]):
+        bracket = found[0].replace(LINE_START, "")
+        if kind := judge(bracket):
             draft.say(text[done : found.start()])
-            width = 2 if found[0].startswith("[[") else 1
-            draft.note(kind, found[0][width:-width])
+            width = 2 if bracket.startswith("[[") else 1
+            draft.note(kind, bracket[width:-width])
             done = found.end()
     draft.say(text[done:])

@@ -73,3 +73,4 @@ class Paragraph:
     centred: bool = False
     bookmarks: tuple[str, ...] = ()
     control: tuple[str, str] = ("", "")  # alias and tag of the Word content control around it
+    line_starts: tuple[int, ...] = ()  # of the lines that were joined to its first

@@ -5,6 +5,7 @@ from typing import Any
 from onrecord.data.transcript import Note, Speech, Tag
 
 CLOSING = tuple(".,;:!?…")
+LINE_START = "\x1e"  # marks a cue or a wrapped line in the text that a draft is given
 
 
 class Draft:
@@ -15,6 +16,7 @@ class Draft:
         self.notes: list[Note] = []
         self.sentences: list[tuple[int, int]] = []
         self.tags: list[Tag] = []
+        self.line_starts: list[int] = []
         self.length = 0
         self._pieces: list[str] = []
         self._gap = ""  # white space owed before the next piece
@@ -23,6 +25,11 @@ class Draft:
         """Add spoken text and return the offset at which it starts."""
         if not text:
             return self.length
+        if LINE_START in text:
+            first, *lines = text.split(LINE_START)
+            start = self.say(first)
+            self.line_starts += map(self.say, lines)
+            return start
         piece = " ".join(text.split())
         if text[0].isspace():
             self.space()
@@ -56,6 +63,7 @@ class Draft:
             tuple(self.notes),
             tuple(self.sentences),
             tuple(self.tags),
+            tuple(self.line_starts),
         )
 
 

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from onrecord.data.transcript import Transcript
 from onrecord.readers import asides, headings, knesset
 from onrecord.readers.document import Document, Paragraph
-from onrecord.readers.draft import Draft, finish, known
+from onrecord.readers.draft import LINE_START, Draft, finish, known
 from onrecord.readers.headings import candidate, opens_turn
 
 # Labels that stand for anybody, so that two of them are not one person.
@@ -54,7 +54,10 @@ def transcript(document: Document, paragraphs: Iterable[Paragraph], **meta: Any)
         elif not heading and asides.BRACKET.fullmatch(text.removesuffix(".")):
             drafts[-1].note(asides.kind_of(text) or "note", text.removesuffix(".")[1:-1])
         else:
-            asides.say(drafts[-1], text)
+            skipped = len(paragraph.text.rstrip()) - len(text)
+            starts = [at - skipped for at in paragraph.line_starts if at > skipped]
+            lines = (text[start:end] for start, end in pairwise([0, *starts, len(text)]))
+            asides.say(drafts[-1], LINE_START.join(lines))
         drafts[-1].paragraph()
     return Transcript(document.name, finish(drafts), known(meta))
 
@@ -79,7 +82,10 @@ def unwrap(lines: Sequence[str], pattern: str | None, *, typeset: bool = False) 
             paragraphs[-1].append(line)
         elif line:
             paragraphs.append([line])
-    return [Paragraph("".join(parts)) for parts in paragraphs]
+    return [
+        Paragraph("".join(parts), line_starts=tuple(accumulate(map(len, parts[:-1]))))
+        for parts in paragraphs
+    ]
 
 
 def _width(lines: Sequence[str]) -> int | None:
