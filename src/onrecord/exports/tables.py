@@ -9,16 +9,18 @@ from onrecord.data.segment import Segment
 from onrecord.exports.export import Export
 from onrecord.system.escaping import csv_line, json_line
 
+RATES = ("speech_rate", "articulation_rate")
 COLUMNS = (
     *("id", "recording", "transcript", "speech", "speaker", "start", "end", "text", "spoken"),
     *("asr", "cer", "score", "kept", "reason", "voice_matches", "char_start", "char_end"),
+    *RATES,
 )
 
 
 def jsonl(export: Export) -> None:
     with export.out.open("wb") as file:
         file.writelines(export.stream(_json_lines))
-        file.writelines(map(json_line, _unfound(export)))
+        file.writelines(map(_json_row, _unfound(export)))
 
 
 def csv(export: Export) -> None:
@@ -56,7 +58,11 @@ def _unfound(export: Export) -> Iterable[Segment]:
 
 
 def _json_lines(export: Export, recording: str) -> Iterator[bytes]:
-    return map(json_line, export.segments(recording))
+    return map(_json_row, export.segments(recording))
+
+
+def _json_row(segment: Segment) -> bytes:
+    return json_line({key: getattr(segment, key) for key in (*Segment.__match_args__, *RATES)})
 
 
 def _csv_lines(keys: tuple[str, ...], export: Export, recording: str) -> Iterator[str]:

@@ -8,13 +8,16 @@ import numpy as np
 from onrecord.data.textgrid import Label, apart, grid
 from onrecord.exports import sound
 from onrecord.exports.export import Export
-from onrecord.exports.tiers import Said, Utterance, letters, pauses, utterances
-from onrecord.system.escaping import file_name
-
-NO_LETTERS = (
-    "%d recordings were aligned before the times of letters were stored, so %s empty. "
-    "Run the build again to add them."
+from onrecord.exports.tiers import (
+    NO_LETTERS,
+    Said,
+    Utterance,
+    lacks_letters,
+    letters,
+    pauses,
+    utterances,
 )
+from onrecord.system.escaping import file_name
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +51,7 @@ def _write(export: Export, recording: str) -> Iterator[bool]:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(grid(tiers, length))
     sound.whole(export, recording, ".flac")
-    yield len(alignment.words) > 0 == len(alignment.letters)
+    yield lacks_letters(alignment)
 
 
 def _letters(said: Said, placed: np.ndarray) -> list[Label]:

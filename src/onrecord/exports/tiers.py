@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from onrecord.data.alignment import Alignment
 from onrecord.data.segment import SILENT_PAUSE, Segment, Word, edges
 from onrecord.data.sound import RATE
 from onrecord.data.textgrid import Label, apart
@@ -14,6 +15,10 @@ from onrecord.exports.export import Export
 from onrecord.system.escaping import one_line
 
 UNKNOWN = "unknown"  # the speaker whom nobody named
+NO_LETTERS = (
+    "%d recordings were aligned before the times of letters were stored, so %s empty. "
+    "Run the build again to add them."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +69,10 @@ def pauses(found: Sequence[Utterance]) -> Iterator[Label]:
 def _silences(words: Sequence[Said], kind: str) -> Iterator[Label]:
     gaps = ((one.end, two.start, kind) for one, two in pairwise(words))
     return (gap for gap in gaps if gap[1] - gap[0] >= SILENT_PAUSE * 1000)
+
+
+def lacks_letters(alignment: Alignment) -> bool:
+    return len(alignment.words) > 0 and not len(alignment.letters)
 
 
 def letters(word: Word, placed: np.ndarray) -> list[tuple[float, float, str]]:

@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from onrecord.data.facts import fact
-from onrecord.data.segment import Segment
+from onrecord.data.segment import Segment, as_recorded
 from onrecord.data.sound import RATE
 from onrecord.data.transcript import Transcript
 from onrecord.exports import whisper
@@ -108,7 +108,9 @@ def _recorded(folders: dict[str, str], export: Export, name: str) -> Iterator[Si
     whisper.save(folder / "prealign.transcript.json", heard, language)
 
     transcripts = [corpus.transcripts[each] for each in alignment.transcripts]
-    protocol, segments = Protocol(transcripts), list(export.timed(name))
+    protocol = Protocol(transcripts)
+    # This release times the protocol's own words. Only a reviewer overrules them.
+    segments = [s if "review" in s.meta else as_recorded(s) for s in export.timed(name)]
     aligned = aligned_record(segments, space)
     if transcripts:
         protocol.write(export, folder)

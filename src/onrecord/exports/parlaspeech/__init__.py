@@ -17,9 +17,10 @@ from onrecord.exports import sound
 from onrecord.exports.cards import Tally, share, table, write_card
 from onrecord.exports.clips import save
 from onrecord.exports.export import Export
-from onrecord.exports.parlaspeech import alignments, records
+from onrecord.exports.parlaspeech import alignments, layers, records
 from onrecord.exports.parlaspeech.vertical import PHRASES, SENTENCES, Vertical, registry
 from onrecord.exports.parquet import LOADING, Dataset
+from onrecord.exports.tiers import NO_LETTERS, lacks_letters
 from onrecord.settings import Filters
 from onrecord.system.escaping import file_name, json_line
 
@@ -31,7 +32,10 @@ CONTENTS = """\
 | `alignments/` | for each recording, its speeches and whatever was only heard or only written |
 | `jsonl/` | a sentence a line, with word times and `speaker_info`, and its FLAC file |
 | `huggingface/` | the same sentences as a Hugging Face dataset |
-| `concordancer/` | the vertical file and registry for NoSketch Engine, and audio of 3 to 6 s |"""
+| `concordancer/` | the vertical file and registry for NoSketch Engine, and audio of 3 to 6 s |
+
+The JSON lines have version 3's `filled_pauses`, `words_align`, `chars_align` and
+`linguistic_annotation`. Letters are not phones. Stress, sentiment and syntax are not made."""
 
 log = logging.getLogger(__name__)
 
@@ -51,12 +55,14 @@ class Ending:
     untagged: int  # speeches
     heard: int  # words
     released: int  # those of them that lie in a sentence
+    unlettered: bool
 
 
 @dataclass(slots=True)
 class Statistics:
     size: int = 0
     untagged: int = 0
+    unlettered: int = 0
     words: int = 0
     characters: int = 0
     heard: int = 0
@@ -79,6 +85,7 @@ def write(export: Export) -> None:
             if isinstance(item, Ending):
                 tokens.write(item.vertical)
                 figures.untagged += item.untagged
+                figures.unlettered += item.unlettered
                 figures.heard += item.heard
                 figures.released += item.released
                 continue
@@ -94,6 +101,8 @@ def write(export: Export) -> None:
             "Run `onrecord annotate`, or build from ParlaMint's annotated files.",
             figures.untagged,
         )
+    if figures.unlettered:
+        log.warning(NO_LETTERS, figures.unlettered, "`chars_align` and `filled_pauses` are")
     configuration = registry(export, export.path / vertical)
     (export.out / "concordancer" / "registry").write_text(configuration, "utf-8", newline="\n")
     sections = _statistics(figures, tally)
@@ -105,21 +114,23 @@ def _recording(export: Export, name: str) -> Iterator[Sentence | Ending]:
     entries = msgspec.json.encode(alignments.entries(export, name))
     (export.out / "alignments" / f"{file_name(name)}.json").write_bytes(entries)
     sentences, audible = list(export.labelled(name)), bool(export.corpus.audio(name))
+    alignment, tagger = export.corpus.alignment(name), layers.Tagger(export.corpus)
     for segment, audio in _saved(export, name, sentences, SENTENCES):
-        line = records.record(segment)
+        line = records.record(segment) | layers.layers(segment, alignment, tagger)
         yield Sentence(segment, line if audio else line | {"audio": None}, audio)
 
     everything = export.corpus.segments(name, unit="phrase", filters=Filters(), all=True)
     phrases = [phrase for phrase in everything if phrase.start is not None]
-    vertical = Vertical(export, phrases, audible)
+    vertical = Vertical(tagger, phrases, audible)
     text = "".join(vertical.lines(sentences))
     for _ in _saved(export, name, (phrases[index] for index in sorted(vertical.played)), PHRASES):
         pass
 
-    heard = export.corpus.alignment(name).heard
+    heard = alignment.heard
     middles = (heard.starts + heard.ends) / 2 / RATE
     inside = np.searchsorted(middles, np.reshape([edges(each) for each in sentences], (-1, 2)))
-    yield Ending(text, vertical.untagged, len(middles), int(np.diff(inside).sum()))
+    released = int(np.diff(inside).sum())
+    yield Ending(text, vertical.untagged, len(middles), released, lacks_letters(alignment))
 
 
 def _saved(

@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any
 
 from onrecord.data.facts import as_text, fact
-from onrecord.data.segment import Segment, edges, located
+from onrecord.data.segment import Segment, as_recorded, edges, located
 from onrecord.exports.parquet import Columns
 from onrecord.readers.parlamint.columns import COLUMNS, COMMON, LANGUAGES, UNKNOWN
 from onrecord.system.escaping import file_name
@@ -34,8 +34,10 @@ _SEAM = re.compile(
 def record(segment: Segment) -> dict[str, Any]:
     start, end = edges(segment)
     words = list(located(segment))
-    text_start = segment.char_start or segment.meta.get("record_span", [0])[0]
-    text_end = text_start + (words[-1][2] if words else len(segment.text))
+    recorded = as_recorded(segment)  # the two offsets point into the speech
+    text_start = recorded.char_start or 0
+    ends = [word.char_end for word in recorded.words if word.char_end is not None]
+    text_end = max(ends, default=text_start + len(recorded.text))
     return {
         "id": f"{segment.speech}_{text_start}-{text_end}",
         "words": [

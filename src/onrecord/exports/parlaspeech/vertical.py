@@ -6,14 +6,11 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
-import regex
-
 from onrecord.data.segment import Segment, edges, located, placed
-from onrecord.data.transcript import Tag
 from onrecord.exports.export import Export
+from onrecord.exports.parlaspeech.layers import Tagger, Token
 from onrecord.exports.parlaspeech.records import clip_name, record, speaker_info
 from onrecord.readers.parlamint.columns import COLUMNS, LANGUAGES
-from onrecord.store.tags import Annotations, tag_words
 from onrecord.system.escaping import one_line
 from onrecord.text import load_language
 
@@ -21,34 +18,26 @@ ATTRIBUTES = ("word", "lemma", "pos", "feats")
 SENTENCES, PHRASES = "jsonl", "concordancer/audio"  # where their audio lies in the release
 LOCAL_SERVER = "http://localhost:8000"
 
-Token = tuple[
-    int, int, str, str, str
-]  # characters in the sentence, lemma, part of speech, features
-
 
 class Vertical:
     """Writes one recording's sentences, and notes which of its phrases they play."""
 
-    def __init__(self, export: Export, phrases: Sequence[Segment], audible: bool) -> None:
-        self._corpus, self._annotations = export.corpus, Annotations(export.corpus)
-        self._phrases, self._audible = phrases, audible
+    def __init__(self, tagger: Tagger, phrases: Sequence[Segment], audible: bool) -> None:
+        self._tagger, self._phrases, self._audible = tagger, phrases, audible
         self._starts = [edges(phrase)[0] for phrase in phrases]
         self.played: set[int] = set()
         self.untagged = 0  # speeches without parts of speech
 
     def lines(self, sentences: Sequence[Segment]) -> Iterator[str]:
-        names = {sentence.transcript or "" for sentence in sentences}
-        speeches = {(n, s.id): s for n in names for s in self._corpus.transcripts[n].speeches}
-        for (name, id), run in groupby(sentences, lambda s: (s.transcript or "", s.speech or "")):
+        for _, run in groupby(sentences, lambda each: (each.transcript, each.speech)):
             own = list(run)
-            tags = self._annotations.tags(name, speeches[name, id])
-            self.untagged += not any(tag.pos for tag in tags)
+            self.untagged += not any(tag.pos for tag in self._tagger.tags(own[0]))
             yield _tag("speech", {k.lower(): v for k, v in speaker_info(own[0]).items()})
             for sentence in own:
-                yield from self._sentence(sentence, tags)
+                yield from self._sentence(sentence)
             yield "</speech>\n"
 
-    def _sentence(self, sentence: Segment, tags: Sequence[Tag]) -> Iterator[str]:
+    def _sentence(self, sentence: Segment) -> Iterator[str]:
         words = list(located(sentence))
         times = placed([word for word, _, _ in words], edges(sentence)[0])
         offsets = [start for _, start, _ in words]
@@ -61,7 +50,7 @@ class Vertical:
 
         yield _tag("s", {"id": record(sentence)["id"], "audio": self._link(SENTENCES, sentence)})
         end = -1
-        for index, tokens in groupby(self._tokens(sentence, tags), phrase_of):
+        for index, tokens in groupby(self._tagger.tokens(sentence), phrase_of):
             self.played.add(index)
             yield _tag("seg", {"audio": self._link(PHRASES, self._phrases[index])})
             for start, stop, *annotation in tokens:
@@ -72,20 +61,6 @@ class Vertical:
                 end = stop
             yield "</seg>\n"
         yield "</s>\n"
-
-    def _tokens(self, sentence: Segment, tags: Sequence[Tag]) -> list[Token]:
-        """The words, and the marks between them."""
-        words, text, shift = list(located(sentence)), sentence.text, sentence.char_start
-        if shift is None:  # a reviewer's correction, which nobody tagged
-            layers = [(self._annotations.lemma(word.text), "", "") for word, _, _ in words]
-        else:
-            layers = tag_words(tags, [(start + shift, end + shift) for _, start, end in words])
-        tokens: list[Token] = []
-        done = 0
-        for (word, start, end), (lemma, pos, feats) in zip(words, layers, strict=True):
-            tokens += [*_marks(text, done, start), (start, end, lemma or word.text, pos, feats)]
-            done = end
-        return tokens + _marks(text, done, len(text))
 
     def _link(self, folder: str, segment: Segment) -> str:
         return f"{folder}/{clip_name(segment)}" if self._audible else ""
@@ -120,11 +95,6 @@ def registry(export: Export, vertical: Path) -> str:
     for name, items in structures.items():
         lines += ["", f"STRUCTURE {name} {{", *(f"  {item}" for item in items), "}"]
     return "\n".join(lines) + "\n"
-
-
-def _marks(text: str, start: int, end: int) -> list[Token]:
-    found = regex.finditer(r"\.{2,}|[^\s\p{C}]", text, pos=start, endpos=max(start, end))
-    return [(mark.start(), mark.end(), mark[0], "PUNCT", "") for mark in found]
 
 
 def _tag(name: str, attributes: dict[str, str]) -> str:

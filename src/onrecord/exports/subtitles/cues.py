@@ -56,7 +56,7 @@ def _width(lines: Lines) -> int:
 
 
 def _timed(texts: list[Lines], length: float, limits: Limits) -> list[Interval]:
-    """A cue comes with its first word. One that lacks time borrows what its neighbours can spare."""
+    """A cue comes with its first word. If it lacks time, it borrows its neighbours' spare time."""
     shortest, longest = max(ceil(limits.min_duration * 1000), 1), int(limits.max_duration * 1000)
     spoken = np.rint([(lines[0][0].start * 1000, lines[-1][-1].end * 1000) for lines in texts])
     onsets, offsets = spoken.astype(int).T

@@ -29,7 +29,7 @@ def write(export: Export) -> None:
     """The user's files keep their folders, and the lists of persons that they rely on."""
     own = {source for name in export.corpus.transcripts if (source := _own_file(export, name))}
     beside = {path.absolute() for source in own for path in readers.companions(source)} - own
-    base = Path(os.path.commonpath([path.parent for path in own | beside] or ["."]))
+    base = Path(os.path.commonpath([path.parent for path in own | beside] or [Path()]))
     for path in own | beside:
         (export.out / path.relative_to(base)).parent.mkdir(parents=True, exist_ok=True)
     for path in beside:
