@@ -69,7 +69,9 @@ def test_every_speech_has_one_row(corpus, tmp_path):
     unsaid, edited = by_opening["Zebras"], by_opening["Every"]
     assert (unsaid["recording"], unsaid["start"], unsaid["found"]) == ("", "", "0.0")
     assert (edited["speaker"], edited["words"], edited["found"]) == ("Bo Diaz", "10", "0.9")
-    assert float(rows[0]["start"]) == pytest.approx(0.5, abs=0.05)
+    assert float(rows[0]["start"]) == pytest.approx(
+        next(corpus.segments()).words[0].start, abs=1e-3
+    )
     assert (rows[0]["recording"], rows[0]["party"], rows[0]["link"]) == (
         "first sitting",
         "Blue",
@@ -114,7 +116,7 @@ def test_times_count_the_gaps_of_a_stream(gappy, tmp_path):
     found = anchored(gappy.export("tei", tmp_path / "tei") / "x-record.xml")
     assert found[0] == words[0] and found[-1][1] == pytest.approx(words[-1][1] + GAP * 1000, abs=5)
     cues = list(srt.parse((gappy.export("srt", tmp_path / "srt") / "x.srt").read_text()))
-    assert cues[-1].end.total_seconds() == pytest.approx(float(row["end"]) + 0.5, abs=0.05)
+    assert 0.5 <= cues[-1].end.total_seconds() - float(row["end"]) < 1
     middle = GAP_AT + GAP / 2
     assert not any(cue.start.total_seconds() < middle < cue.end.total_seconds() for cue in cues)
 

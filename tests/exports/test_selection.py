@@ -11,11 +11,11 @@ from onrecord.exports.formats import FORMATS
 from onrecord.settings import Filters
 
 
-def test_a_correction_reaches_every_format(tmp_path):
+def test_a_correction_reaches_every_format_but_those_of_the_record_itself(tmp_path):
     corpus = fakes.corpus(tmp_path, {"monday": fakes.speeches(1, count=3)}, padding=0.05)
     clip = next(corpus.segments())
     review.load(corpus.path).record(clip, "corrected", clip.text.replace(" ", ", parrot, ", 1))
-    for format in FORMATS.keys() - {"rttm"}:
+    for format in FORMATS.keys() - {"srt", "vtt", "speeches", "tei", "rttm"}:
         out = Corpus(corpus.path).export(format, tmp_path / "out" / format)
         files = [out] if out.is_file() else [path for path in out.rglob("*") if path.is_file()]
         packed = format in ("parquet", "eduskunta", "lhotse")

@@ -8,7 +8,7 @@ from itertools import pairwise
 from onrecord.data.transcript import Transcript
 from onrecord.readers import asides, headings, prose
 from onrecord.readers.document import Document
-from onrecord.readers.draft import Draft, finish, tidy
+from onrecord.readers.draft import LINE_START, Draft, finish, tidy
 
 TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-+>\s*\d+:\d|(?:\d+:\d\d:\d\d\.\d+(?:,|$)){2}")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
@@ -23,18 +23,20 @@ Cue = list[tuple[str, str]]  # the voice and the bare text of each line
 def read(document: Document) -> Transcript:
     cues = list(filter(None, map(_lines, _cues(document.printable))))
     cues = _unrolled(cues, sure=bool(ROLLING.search(document.printable)))
-    lines = [line for cue in (cues if document.speaker_pattern else _voiced(cues)) for line in cue]
+    cues = cues if document.speaker_pattern else _voiced(cues)
+    lines = [line for cue in cues for line in cue]
+    openings = [LINE_START * (not index) for cue in cues for index in range(len(cue))]
     texts = [CHANGE.sub("", text, 1) if CHANGE.match(text) else text for _, text in lines]
     found = headings.find(texts, document.speaker_pattern)
     turns: list[tuple[Draft, list[str]]] = [(Draft(), [])]
-    for (voice, marked), text, heading in zip(lines, texts, found, strict=True):
+    for (voice, marked), text, heading, opening in zip(lines, texts, found, openings, strict=True):
         if voice:
             heading = headings.Heading(voice, "", 0)
         if heading and heading.name != turns[-1][0].speaker:
             turns.append((prose.turn(heading), []))
         elif not heading and marked != text:
             turns.append((Draft(), []))
-        turns[-1][1].append(text[heading.end :] if heading else text)
+        turns[-1][1].append(opening + (text[heading.end :] if heading else text))
     for draft, said in turns:
         asides.say(draft, " ".join(said), asides.editorial)
     return Transcript(document.name, finish([draft for draft, _ in turns]))

@@ -149,7 +149,8 @@ def _comment(draft: Draft, element: Element) -> None:
 
 
 def _sentence(draft: Draft, element: Element) -> None:
-    if (element.text or "").strip():  # split into sentences, but not into words
+    own = [element.text, *(anchor.tail for anchor in element.iterchildren("{*}anchor"))]
+    if "".join(filter(None, own)).strip():  # split into sentences, but not into words
         start = draft.length + bool(draft.length)
         draft.space()
         _speak(draft, element)
