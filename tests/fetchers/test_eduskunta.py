@@ -90,11 +90,12 @@ def test_a_broken_stream_leaves_no_recording_and_resumes(run, service, names, wa
     (failure,) = run(sittings=["5/2026"]).failures
     assert "could not be downloaded" in failure.cause
     assert names() == ["ptk-2026-005.xml"]
+    assert waits == [1, 2, 4, 8, 16]
     service.routes["/2.ts"] = second
     service.faults["/2.ts"] = [(429, {"Retry-After": 17}, b""), "cut"]
     assert not run(sittings=["5/2026"]).failures
     assert "ptk-2026-005.m4a" in names()
-    assert (len(service.asked("/1.ts")), waits) == (1, [17])
+    assert (len(service.asked("/1.ts")), waits[5:]) == (1, [17, 1])
 
 
 def test_one_agenda_item_is_not_taken_for_the_minutes(run, service, names):

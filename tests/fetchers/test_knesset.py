@@ -43,7 +43,7 @@ def run(service, tmp_path):
     service.routes = {
         "/KNS_CommitteeSession": table(SITTINGS),
         "/KNS_DocumentCommitteeSession": table(documents, linked=True),
-        "/KNS_Committee": table([{"Id": 7, "Name": "ועדת הנמל"}]),
+        "/KNS_Committee": table([{"Id": 7, "Name": " ועדת \xa0הנמל "}]),
     } | {f"/{id}.DOC": b"PK\x03\x04 and the rest" for id in range(101, 106)}
     return lambda **options: fetch("knesset", tmp_path, api=service.url, **options)
 

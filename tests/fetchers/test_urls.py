@@ -49,3 +49,23 @@ def test_wrong_calls(tmp_path):
         fetch("urls", tmp_path, urls=["sittings.txt"])
     with pytest.raises(UsageError, match="The sources are"):
         fetch("riksdag", tmp_path)
+
+
+@pytest.mark.parametrize("status", [500, 502])
+def test_a_failing_download_is_tried_again_after_growing_pauses(
+    service, wave, tmp_path, waits, status
+):
+    service.routes = {"/day.wav": wave}
+    service.faults["/day.wav"] = [None, *[(status, {}, b"")] * 6]
+    assert len(fetch("urls", tmp_path, urls=f"{service.url}/day.wav").failures) == 1
+    assert waits == [1, 2, 4, 8, 16]
+
+
+def test_warnings_are_shown_but_not_the_routine_ones(service, wave, tmp_path, capsys):
+    service.routes = {"/day.wav": wave}
+    fetch("urls", tmp_path, urls=f"{service.url}/day.wav")
+    assert "warns" not in capsys.readouterr().err
+    service.routes["/list.mpd"] = "<MPD><Period><AdaptationSet><Representation mimeType='x/y'/>"
+    service.routes["/list.mpd"] += "</AdaptationSet></Period></MPD>"
+    fetch("urls", tmp_path, urls=f"{service.url}/list.mpd")
+    assert "yt-dlp warns: " in capsys.readouterr().err

@@ -159,3 +159,56 @@ def test_heard_words_have_length_and_never_overlap(rows):
     assert (heard.starts >= 0).all()
     assert (heard.starts < heard.ends).all()
     assert (heard.ends[:-1] <= heard.starts[1:]).all()
+
+
+def cpp(text, start, end, **more):
+    return {"text": text, "offsets": {"from": start, "to": end}} | more
+
+
+TOKENS = [cpp(" Go", 500, 600), cpp("od", 600, 750), cpp(" čaj", 1000, 1500)]
+CHUNKS = [{"text": word["word"], "timestamp": [word["start"], word["end"]]} for word in WORDS]
+BARE = [word | {"word": word["word"].strip()} for word in WORDS]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"transcription": [cpp(" Good čaj", 0, 2000, tokens=[cpp("[_BEG_]", 0, 0), *TOKENS])]},
+        {"transcription": [cpp("", 0, 500), *TOKENS, cpp(" [BLANK_AUDIO]", 1500, 9000)]},
+        {"text": " Good čaj", "chunks": CHUNKS},
+        CHUNKS,
+        {"task": "transcribe", "text": "Good čaj", "words": BARE, "segments": None},
+        {"segments": [{"start": 0, "end": 2, "text": " Good čaj"}], "words": BARE},
+        {"segments": [SEGMENT | {"words": [{"text": w.pop("word")} | w for w in map(dict, BARE)]}]},
+    ],
+)
+def test_other_recognisers_keep_their_word_times(save, content):
+    assert is_recognised(path := save(content))
+    assert timed(path) == CLEAN
+
+
+def test_chunks_whose_clock_starts_again_or_never_ends(save):
+    times = [0, 20], [20, 28], [0, 5], [5, None]
+    chunks = [{"text": f" {n} b", "timestamp": at} for n, at in zip("wxyz", times, strict=True)]
+    assert [start for _, start, _ in timed(save({"chunks": chunks}))[::2]] == [0, 20, 28, 33]
+
+
+@pytest.mark.parametrize("stray", ["9000000 0.2", "0.75 9000000"])
+def test_a_stray_time_does_not_lengthen_the_recording(save, stray):
+    path, warnings = save(f"t 1 0.5 0.25 a\nt 1 {stray} b\nt 1 1 0.5 c\n"), []
+    heard = read_recognised(path, ENGLISH, warnings.append)
+    assert (heard.words, heard.ends[-1] / RATE) == (("a", "b", "c"), 1.5)
+    assert "'b'" in warnings[0]
+
+
+def test_times_in_another_unit_are_refused(save):
+    with pytest.raises(BadInput, match="in seconds"):
+        timed(save("".join(f"t 1 {n * 500} 400 a\n" for n in range(1000))))
+
+
+def test_channels_are_not_interleaved(save):
+    words = [("A", 0, "one"), ("A", 1, "two"), ("B", 1.1, "yes"), ("A", 2, "three"), ("B", 4, "no")]
+    path, warnings = save("".join(f"t {c} {at} 0.9 {word}\n" for c, at, word in words)), []
+    heard = read_recognised(path, ENGLISH, warnings.append)
+    assert (heard.words, heard.speakers) == (("one", "two", "three", "no"), tuple("AAAB"))
+    assert "1 of 5 words" in warnings[0]

@@ -23,7 +23,13 @@ DEAD = 1e-4  # power, relative to the strongest channel, below which a channel i
 FADE = 512  # samples over which the mix changes
 
 
-def decode(source: Path, flac: Path, *, progress: Callable[[float], None] | None = None) -> Sound:
+def decode(
+    source: Path,
+    flac: Path,
+    *,
+    track: int | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Sound:
     """Write `source` to `flac` at 16 kHz and measure it. `progress` gets the seconds just done."""
     damage = Damage()
     vad = Vad()
@@ -33,7 +39,7 @@ def decode(source: Path, flac: Path, *, progress: Callable[[float], None] | None
             file.fileno(), "w", RATE, 1, "PCM_16", format="FLAC", compression_level=0, closefd=False
         ) as copy,
     ):
-        for block in _samples(source, RATE, damage):
+        for block in _samples(source, RATE, damage, track):
             copy.write(np.rint(block * 32768).clip(-32768, 32767).astype(np.int16))
             vad.add(block)
             if progress:
@@ -52,14 +58,14 @@ def probe(source: Path) -> float | None:
         return None
 
 
-def original_samples(source: Path, rate: int) -> Iterator[np.ndarray]:
+def original_samples(source: Path, rate: int, track: int | None = None) -> Iterator[np.ndarray]:
     """Float32 blocks of `source` at `rate`, with the timeline and the downmix of `decode`."""
-    return _samples(source, rate, Damage())
+    return _samples(source, rate, Damage(), track)
 
 
-def _samples(source: Path, rate: int, damage: Damage) -> Iterator[np.ndarray]:
+def _samples(source: Path, rate: int, damage: Damage, track: int | None) -> Iterator[np.ndarray]:
     # A resampler is bound to one kind of frame, and files that were joined have several.
-    for (_, _, native), alike in groupby(frames(source, damage), _kind):
+    for (_, _, native), alike in groupby(frames(source, damage, track), _kind):
         yield from _resample(_mono(alike), native, rate)
 
 

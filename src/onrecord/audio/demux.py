@@ -19,10 +19,10 @@ TAGS = (b"ID3", b"TAG", b"APETAGEX")  # found inside MP3 files that were joined
 RETRIES = 1000  # failures in a row to read a packet, after which the rest is given up
 
 
-def frames(source: Path, damage: Damage) -> Iterator[av.AudioFrame]:
+def frames(source: Path, damage: Damage, track: int | None = None) -> Iterator[av.AudioFrame]:
     """Every frame that can be decoded, in the file's order. What cannot is noted in `damage`."""
     _check_length(source)
-    with open_audio(source) as (container, stream):
+    with open_audio(source, track) as (container, stream):
         damage.claimed = _claimed(container, stream) or 0
         kind = container.format.name
         damage.leeway = LEEWAY.get(kind, damage.leeway)
@@ -64,8 +64,17 @@ def claimed_seconds(source: Path) -> float | None:
         return _claimed(container, stream)
 
 
+def track_tags(source: Path) -> list[tuple[int, str]]:
+    """The number, from 1, and the language tag of each usable audio track; the default first."""
+    with open_audio(source) as (container, default):
+        tracks = sorted(enumerate(container.streams.audio, 1), key=lambda t: t[1] is not default)
+        return [(n, each.language or "") for n, each in tracks if each.cctx and each.cctx.rate]
+
+
 @contextmanager
-def open_audio(source: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
+def open_audio(
+    source: Path, track: int | None = None
+) -> Iterator[tuple[InputContainer, av.AudioStream]]:
     """FFmpeg is handed the file's bytes, and may open no file or address that they name."""
     with ExitStack() as stack:
         try:
@@ -88,6 +97,10 @@ def open_audio(source: Path) -> Iterator[tuple[InputContainer, av.AudioStream]]:
         if not known:
             raise BadInput(source, "FFmpeg has no decoder for its audio")
         chosen = max(known, key=lambda s: (s.cctx.rate > 0, Disposition.default in s.disposition))
+        if track is not None:
+            if track > len(container.streams.audio):
+                raise BadInput(source, f"it has no audio track {track}")
+            chosen = container.streams.audio[track - 1]
         for stream in container.streams:
             if stream is not chosen:
                 stream.discard = Discard.all

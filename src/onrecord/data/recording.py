@@ -29,3 +29,4 @@ class Recording:
     pairings: tuple[Pairing, ...] = ()
     repeats: tuple[Repeat, ...] = ()
     damage: tuple[str, ...] = ()
+    track: int | None = None  # the source's audio track, from 1, unless it is the default

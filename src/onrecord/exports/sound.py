@@ -133,7 +133,7 @@ def _from_original(export: Export, recording: str, path: Path, rate: int) -> Non
 
     def blocks() -> Iterator[np.ndarray]:
         count = 0
-        for block in original_samples(source, rate):
+        for block in original_samples(source, rate, export.corpus.recordings[recording].track):
             fitting = block[: max(wanted - count, 0)]
             yield np.rint(fitting * 32768).clip(-32768, 32767).astype(np.int16)
             count += len(block)

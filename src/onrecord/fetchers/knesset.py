@@ -16,6 +16,7 @@ from onrecord.errors import BadInput, UsageError
 from onrecord.fetchers import Day, period
 from onrecord.fetchers.folder import Folder
 from onrecord.fetchers.web import Client, Missing, shaped
+from onrecord.readers.draft import tidy
 
 Row = dict[str, Any]
 
@@ -78,14 +79,15 @@ class _Service:
     @cached_property
     def committees(self) -> dict[int, Row]:
         with suppress(Missing):
-            return {row["Id"]: row for row in self._rows("KNS_Committee")}
+            rows = self._rows("KNS_Committee")  # some names have stray spaces
+            return {row["Id"]: row | {"Name": tidy(row.get("Name")) or None} for row in rows}
         return {}
 
     def committee_ids(self, name: str) -> list[int]:
         """A committee gets a new id in each Knesset, so a name stands for several."""
         if name.isdecimal():
             return [int(name)]
-        if ids := [id for id, row in self.committees.items() if row.get("Name") == name.strip()]:
+        if ids := [id for id, row in self.committees.items() if row.get("Name") == tidy(name)]:
             return ids
         raise UsageError(f"The Knesset lists no committee named {name!r}.")
 

@@ -1,6 +1,6 @@
 """Recordings, downloaded by yt-dlp and reduced to their sound."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,14 +23,15 @@ OPTIONS = {
     "extract_flat": "in_playlist",
     "noplaylist": True,  # a link to a video within a playlist means the video
     "skip_unavailable_fragments": False,  # a hole would shift every later time
-    "retries": web.ATTEMPTS,
-    "fragment_retries": web.ATTEMPTS,
+    "retries": web.ATTEMPTS - 1,
+    "fragment_retries": web.ATTEMPTS - 1,
     "socket_timeout": web.TIMEOUT_SECONDS,
     "fixup": "never",
     "cachedir": False,
     "noprogress": True,
     "color": "never",
 }
+ROUTINE = ("generic information extractor", "a direct video link")  # said of any plain file
 MAX_NESTING = 3  # a channel holds playlists, which hold videos
 
 
@@ -89,31 +90,43 @@ def _videos(folder: Folder, found: Entry, depth: int) -> Iterator[Entry]:
 
 
 def _sound(whole: Path) -> Path:
-    """The file's sound, copied without recoding into a file of its own if it has a picture."""
+    """The file's sound, every track of it, copied without recoding if it has a picture too."""
     with av.open(str(whole)) as source:
         audio = source.streams.audio[0]
         if not source.streams.video and source.format.name != "mpegts":
             return whole
-        sound = whole.with_name("sound.m4a" if audio.cctx.name == "aac" else "sound.mka")
+        tracks = [audio, *(track for track in source.streams.audio[1:] if track.cctx)]
+        is_aac = all(track.cctx.name == "aac" for track in tracks)
+        sound = whole.with_name("sound.m4a" if is_aac else "sound.mka")
         try:
             with av.open(str(sound), "w") as target:
-                stream = target.add_stream_from_template(audio)
-                for packet in source.demux(audio):
+                copies = {track.index: target.add_stream_from_template(track) for track in tracks}
+                for track in tracks:
+                    copies[track.index].metadata["language"] = track.language or "und"
+                for packet in source.demux(*tracks):
                     if packet.size:
-                        packet.stream = stream
+                        packet.stream = copies[packet.stream_index]
                         target.mux(packet)
         except (av.FFmpegError, ValueError):
             return whole  # its timestamps jump, which decoding mends and copying cannot
     return sound
 
 
-class _Silent:
-    """yt-dlp's logger. Its errors arrive as exceptions."""
+class _Logger:
+    """Passes on each of yt-dlp's warnings once. Its errors arrive as exceptions."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say, self._said = say, set[str]()
 
     def debug(self, message: str) -> None:
         pass
 
-    warning = error = debug
+    error = debug
+
+    def warning(self, message: str) -> None:
+        if message not in self._said and not any(routine in message for routine in ROUTINE):
+            self._said.add(message)
+            self._say(f"yt-dlp warns: {' '.join(message.split())}")
 
 
 class _Downloader(YoutubeDL):
@@ -138,8 +151,13 @@ class _Downloader(YoutubeDL):
 def _downloader(folder: Folder, url: str, **options: Any) -> Iterator[YoutubeDL]:
     if not url.lower().startswith(("http://", "https://")):
         raise BadInput(url, "is not an http or https address")
+
+    def pause(n: int) -> None:
+        web.back_off(folder.say, url, "could not be read", n + 1, None)
+
+    options["retry_sleep_functions"] = dict.fromkeys(("http", "fragment", "extractor"), pause)
     try:
-        with _Downloader(OPTIONS | options | {"logger": _Silent()}) as downloader:
+        with _Downloader(OPTIONS | options | {"logger": _Logger(folder.say)}) as downloader:
             downloader.folder = folder
             yield downloader
     except YoutubeDLError as error:

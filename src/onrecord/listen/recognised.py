@@ -24,7 +24,7 @@ LETTER_SECONDS = 0.07  # for untimed words with no timed neighbour on one side
 LATEST_SECONDS = 1e7
 LONGEST_WORD_SECONDS = 60
 STRAY_SECONDS, STRAY_WORDS = 3600, 5  # so few words, so long after all others, are mistimed
-TURN_SECONDS = 0.5  # the pause with which a channel gives up the floor
+TURN_SECONDS = 1.0  # the pause with which a channel gives up the floor
 
 _NOT_SPEECH = re.compile(r"<(?!unk>).*>|\[(?!unk\]).*\]|!sil|@", re.IGNORECASE)
 _CHARACTER = regex.compile(r"\W*(?:[\p{Latin}\d]+|\X)\W*")
@@ -155,16 +155,20 @@ def _one_at_a_time(timed: list[Timed], warn: Callable[[str], object]) -> list[Ti
             turns.append([])
             latest[word[3]] = turns[-1]
         latest[word[3]].append(word)
+    crossing = [(a, b) for a, b in pairwise(timed) if a[3] != b[3] and b[1] < a[2]]
+    crossed = {word for pair in crossing for word in pair}
     kept: list[Timed] = []
+    free = -math.inf
     for turn in turns:
-        free = kept[-1][2] if kept else -math.inf
-        kept += [word for word in turn if (word[1] + word[2]) / 2 >= free]
+        in_a_pause = crossed.isdisjoint(turn)
+        kept += [word for word in turn if in_a_pause or (word[1] + word[2]) / 2 >= free]
+        free = max(free, turn[-1][2])
     if lost := len(timed) - len(kept):
         warn(
             f"Its channels overlap, and {lost} of {len(timed)} words, said over another channel, "
             "were left out. To keep them, give each channel its own CTM file and audio."
         )
-    return kept
+    return sorted(kept, key=lambda word: word[1])
 
 
 def _read_ctm(path: Path) -> list[Timed]:

@@ -17,7 +17,7 @@ from onrecord.data.recording import Recording
 from onrecord.errors import OnrecordError
 from onrecord.listen import choose
 from onrecord.listen.listener import with_defaults_for
-from onrecord.pipeline import listening, matching, scoring, sources, voices
+from onrecord.pipeline import listening, matching, scoring, sources, tracks, voices
 from onrecord.pipeline.inputs import Inputs, Source, check_call
 from onrecord.pipeline.runner import NO_ROOM, Runner
 from onrecord.pipeline.state import Build, Heard
@@ -51,8 +51,11 @@ def run_stages(build: Build, recordings: dict[str, Source], records: dict[str, P
         language = build.load_language(code)
 
         scripts = matching.spell_out_transcripts(build, transcripts, language)
-        heard = listening.recognise(build, group, scripts, language)
-        matches = matching.match_recordings(build, group, heard, transcripts, scripts)
+        heard: dict[str, Heard] = {}
+        matches: dict[str, Done[matching.Matched]] = {}
+        for some in tracks.attempts(build, group):
+            heard |= (now := listening.recognise(build, some, scripts, language))
+            matches |= matching.match_recordings(build, some, now, transcripts, scripts)
         alignments = scoring.align_and_score(build, heard, matches, scripts, language)
 
         script_keys = {name: script.key for name, script in scripts.items()} | script_keys
@@ -118,7 +121,9 @@ def _entry(
     name: str, source: Source, heard: Heard, pairings: tuple[Pairing, ...], alignment: str
 ) -> RecordingEntry:
     path, extent = files.printable(source.path), heard.extent
-    recording = Recording(name, path, extent.length, source.meta, pairings, damage=extent.damage)
+    recording = Recording(
+        name, path, extent.length, source.meta, pairings, damage=extent.damage, track=source.track
+    )
     sound = heard.sound.key if heard.sound else None
     emissions = heard.emissions.key if heard.emissions else None
     return RecordingEntry(recording, source.language, alignment, sound, emissions=emissions)

@@ -15,13 +15,19 @@ BYTES_A_SECOND = 24_000  # of new audio: its FLAC copy, emissions and words
 USUAL_BYTE_RATE, LOWEST_BYTE_RATE = 8000, 100  # of an input file
 
 
-def describe(build: Build, audio: dict[str, Path]) -> dict[str, Step[Extent]]:
+def describe(
+    build: Build, audio: dict[str, Path], tracks: dict[str, int]
+) -> dict[str, Step[Extent]]:
     """The steps that decode these files, which wait so that a model can work beside them.
 
     A build that cannot fit is refused here, before hours are spent on it.
     """
+
+    def step(name: str, file: File) -> Step[Extent]:
+        return decode_track(file, tracks[name]) if name in tracks else decode(file)
+
     found = {name: build.files[path] for name, path in audio.items()}
-    new = {n: measure(file) for n, file in found.items() if not build.runner.is_done(decode(file))}
+    new = {n: measure(file) for n, file in found.items() if not build.runner.is_done(step(n, file))}
     seconds = {name: done.facts for name, done in build.runner.all(new, lambda *_: None).items()}
     total, root = sum(seconds.values()), build.store.root
     if total and (needed := total * BYTES_A_SECOND) > (left := free(root)):
@@ -29,7 +35,7 @@ def describe(build: Build, audio: dict[str, Path]) -> dict[str, Step[Extent]]:
             f"{total / 3600:,.1f} hours of new audio need about {spell_bytes(needed)} in {root}, "
             f"where {spell_bytes(left)} is free; make room, or build in another place"
         )
-    return build.intake(audio, lambda name, file: decode(file).sized(seconds.get(name, 1)))
+    return build.intake(audio, lambda name, file: step(name, file).sized(seconds.get(name, 1)))
 
 
 def free(path: Path) -> int:
@@ -51,13 +57,22 @@ def measure(context: Context, file: File) -> float:
 
 @task("decoding", version=1)
 def decode(context: Context, file: File) -> Extent:
+    return _decode(context, file, None)
+
+
+@task("decoding", version=1)
+def decode_track(context: Context, file: File, track: int) -> Extent:
+    return _decode(context, file, track)
+
+
+def _decode(context: Context, file: File, track: int | None) -> Extent:
     from soundfile import LibsndfileError
 
     from onrecord.audio import decode
 
     with files.atomic(flac := context.store.audio(context.key)) as draft:
         try:
-            sound = decode.decode(file.path, draft, progress=context.progress)
+            sound = decode.decode(file.path, draft, track=track, progress=context.progress)
         except LibsndfileError:
             with draft.open("ab") as full:  # it does not say that the disk is full, but this will
                 full.write(bytes(1 << 20))

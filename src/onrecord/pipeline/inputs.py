@@ -41,6 +41,7 @@ class Source:
     words: Path | None = None
     language: str = ""
     meta: dict[str, Any] = field(default_factory=dict, hash=False)
+    track: int | None = None  # of the audio, from 1, unless it is the default
 
     @property
     def date(self) -> str:

@@ -40,7 +40,8 @@ def recognise(
 ) -> dict[str, Heard]:
     audio = {name: source.audio for name, source in sources.items() if source.audio}
     given = {name: source.words for name, source in sources.items() if source.words}
-    decodings = decoding.describe(build, audio)
+    tracks = {name: source.track for name, source in sources.items() if source.track}
+    decodings = decoding.describe(build, audio, tracks)
     unheard = {name: step for name, step in decodings.items() if name not in given}
     heard = _listen(build, unheard, scripts, language) if unheard else {}
     return heard | _take_given(build, given, decodings, language) if given else heard

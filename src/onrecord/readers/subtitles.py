@@ -15,7 +15,7 @@ VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
 STYLING = re.compile(r"<rt>[^<]*|</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\}|[♪♫]")
 CHANGE = re.compile(r"(?:>>+|[-–—](?![-\d]))\s*")  # somebody else, unnamed
 ROLLING = re.compile(r"<\d[\d:.]+><c>")  # automatic captions, which show each line twice
-LABEL = re.compile(r"([^:.!?]{1,80}?)(?: \([^():]*\)| \| [^:]*)?: ")  # Zoom's, on every cue
+LABEL = re.compile(r"([^:.!?]{1,80}?)(?: \([^():\d]*\)| \| [^:]*)?: ")  # Zoom's, on every cue
 
 Cue = list[tuple[str, str]]  # the voice and the bare text of each line
 

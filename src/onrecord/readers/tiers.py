@@ -23,7 +23,7 @@ UNSPOKEN = re.compile(
     r"|segnum|speakers|scores?"
 )
 SILENCE = re.compile(r"(?i)sil|sp|spn|pau|h#|<[^<>\s]*:>|<(?:sil|eps|unk|noise)>|\W*")
-GLUED = re.compile(r"(?<=[\w\]])\(([^()\s]*)\)")  # a correction, as in "gonna(going)"
+ASIDE = re.compile(r"(?<=[\w\]])\(([^()\s]*)\)|\{([^{}]*)\}")  # "gonna(going)", "{laughs}"
 PRAAT_VALUE = re.compile(r'"((?:[^"]|"")*+)"|!.*|(?<!\S)(-?\d[\d.]*(?:[eE][-+]?\d+)?)(?!\S)')
 LABEL = re.compile(r"\s*(\d+(?:[.,]\d+)?)\s+(\d+(?:[.,]\d+)?)(?:\s+(.*))?")
 HTK_SECONDS = 1e-7
@@ -134,7 +134,7 @@ def _transcript(document: Document, tiers: Sequence[Tier]) -> Transcript:
         draft = drafts[-1]
         if start - draft.meta["end"] >= PAUSE_SECONDS:
             draft.paragraph()
-        asides.say(draft, " " + GLUED.sub(r"[\1]", text), asides.editorial)
+        asides.say(draft, " " + ASIDE.sub(r"[\1\2]", text), asides.editorial)
         draft.meta["end"] = round(end, 3)
     unread = [tier.name for tier in filled if tier not in spoken]
     return Transcript(document.name, finish(drafts), known({"unread_tiers": unread}))
