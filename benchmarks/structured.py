@@ -129,7 +129,7 @@ def measure(turns, speeches):
     texts = [letters(speech.text) for speech in speeches]
     people, placed, at = defaultdict(set), [], (0, 0)
     for turn in turns:
-        pieces = [p for each in turn.paragraphs for p in re.split(r"\[.*?\]|\(.*?\)", each)]
+        pieces = [p for each in turn.paragraphs for p in re.split(r"\[.*?\]|\(.*?\)|\{.*?\}", each)]
         if probe := letters(max(pieces, key=len, default="").split("leave—")[-1])[:60]:
             places = (
                 (n, texts[n].find(probe, at[1] if n == at[0] else 0))
