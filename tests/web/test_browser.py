@@ -1,16 +1,10 @@
 """The pages in headless Chromium, served on loopback."""
 
-import shutil
-import socket
-import threading
-from contextlib import ExitStack
+import re
 
 import pytest
-import uvicorn
-from concordance.stored import stored
+from pytest import approx
 
-from onrecord import review
-from onrecord.web.app import create_app
 from onrecord.web.reading import PAGE
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -18,44 +12,6 @@ expect = playwright.expect
 
 PLAN = "We open the sitting. <2> The harbour <3> bill is next. <3> | The *harbour can wait."
 HEBREW = "אני פותח את הישיבה. | חוק הנמל 2024 עולה להצבעה."
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (program := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("no Chromium is on PATH")
-    expect.set_options(timeout=30_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-quic"]
-        )
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Serve a corpus of one recording and open a page of it, which must raise no error."""
-    troubles = []
-
-    def open_page(plan, address, language="en", width=1100):
-        corpus = stored(tmp_path, {"monday": plan}, language)
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        config = uvicorn.Config(create_app(corpus), log_level="error", timeout_graceful_shutdown=1)
-        server = uvicorn.Server(config)
-        (thread := threading.Thread(target=server.run, args=[[listener]])).start()
-        stack.callback(thread.join)
-        stack.callback(setattr, server, "should_exit", True)
-        base = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        page = browser.new_page(base_url=base, viewport={"width": width, "height": 700})
-        stack.callback(page.close)
-        page.on("pageerror", troubles.append)
-        page.on("console", lambda said: "Policy" in said.text and troubles.append(said.text))
-        page.goto(address)
-        return page, corpus
-
-    with ExitStack() as stack:
-        yield open_page
-    assert not troubles
 
 
 def wait_for_sound(page):
@@ -113,32 +69,50 @@ def test_searching_and_playing_a_hit_by_keyboard(visit):
     wait_for_sound(page)
 
 
-def test_reviewing_by_keyboard(visit):
-    page, corpus = visit(PLAN, "/review")
-    shown, seen = page.locator("blockquote"), []
-    for key in "rw":
-        seen.append(shown.inner_text())
-        page.keyboard.press(key)
-        expect(shown).not_to_have_text(seen[-1])
+@pytest.mark.parametrize("width", [600, 1100])
+def test_the_text_follows_the_audio_in_a_low_window(visit, width):
+    page, _ = visit("Yes. " * 24 + "Finally.", "/recording?name=monday", width=width, height=380)
+    page.keyboard.press("Space")
+    page.evaluate("player.playbackRate = 8")
+    expect(page.locator("#player")).to_have_js_property("ended", True)
+    expect(page.locator(".spoken", has_text="Yes").last).to_be_in_viewport()
+
+
+def test_the_address_follows_the_player_and_keys_outlast_a_click_on_it(visit):
+    page, _ = visit(PLAN, "/recording?name=monday")
+    expect(page.locator("#player")).to_have_js_property("readyState", 4)
+    box = page.locator("#player").bounding_box()
+    page.mouse.click(box["x"] + 25, box["y"] + box["height"] / 2)  # its own play button
     wait_for_sound(page)
-    page.keyboard.press("u")
-    expect(shown).to_have_text(seen[1])
-    page.keyboard.press("w")
-    expect(shown).to_have_text("The harbour can wait.")
-    page.keyboard.press("c")
-    page.keyboard.press("Control+a")
-    page.keyboard.type("The ferry can wait.\n")
-    expect(page.locator("#clip")).to_contain_text("No clip is waiting")
-    expect(page.locator(".measure")).to_contain_text("50% 95% interval 9%–91%, from 2 judged")
-    assert len(list(review.load(corpus.path))) == 3
-    assert [each.text for each in corpus.segments()] == [seen[0], "The ferry can wait."]
+    page.keyboard.press("Space")
+    expect(page).to_have_url(re.compile("&t="))
+    paused_at = float(page.url.rpartition("=")[2])
+    assert page.evaluate("[player.paused, player.currentTime]") == [
+        True,
+        approx(paused_at, abs=0.1),
+    ]
+    page.evaluate("player.currentTime = 4.9")
+    expect(page).to_have_url(re.compile(r"t=4\.9$"))
+    page.keyboard.press("j")
+    page.keyboard.press("h")
+    expect(page.locator(".heard:visible")).to_contain_text("heard: the other can wait")
+    page.get_by_text("What the tags mean").click()
+    expect(page.locator(".terms")).to_contain_text("The text differs from what was said")
 
 
 def test_hebrew_reads_right_to_left_and_pages_fit_a_narrow_window(visit):
-    page, _ = visit(HEBREW, "/recording?name=monday", "he", width=360)
+    page, corpus = visit(HEBREW, "/recording?name=monday", "he", width=360)
+    corpus.judge(next(corpus.segments()), "corrected", "אני פותח את הישיבה עכשיו.")
     first, second = (page.locator("#text .spoken").nth(n).bounding_box() for n in range(2))
     assert second["x"] < first["x"]
-    for address in ("/", "/recordings", "/recording?name=monday", "/review", "/search?q=הנמל"):
+    for address in (
+        "/",
+        "/recordings",
+        "/recording?name=monday",
+        "/review",
+        "/judgements",
+        "/search?q=הנמל",
+    ):
         page.goto(address)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     left, hit = (page.locator(f"#hits {part}").bounding_box() for part in (".left", "mark"))

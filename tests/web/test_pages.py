@@ -10,21 +10,24 @@ import numpy as np
 import pytest
 import soundfile
 from concordance.stored import stored
-from fastapi.testclient import TestClient
+from web.visiting import card, texts, visit
 
 from onrecord import review
 from onrecord.errors import OnrecordError, UsageError
 from onrecord.web import serve, write_report
-from onrecord.web.app import create_app
 from onrecord.web.site import Background, Busy
 
 MARKUP = "a<img/src=x><b>bold</b>"
 PLAN = f"We open {MARKUP} now. ~Never ~said. The ~very *last +extra bill. | Order please."
-PAGES = ["/", "/recordings", "/recording?name=monday", "/review", "/search?q=open&by=speaker"]
-
-
-def visit(corpus):
-    return TestClient(create_app(corpus), "http://localhost:8000", headers={"Accept": "text/html"})
+PAGES = [
+    "/",
+    "/recordings",
+    "/recording?name=monday",
+    "/review",
+    "/review/measured",
+    "/judgements",
+    "/search?q=open&by=speaker",
+]
 
 
 def marked(speech):
@@ -35,10 +38,6 @@ def marked(speech):
 def client(tmp_path_factory):
     plans = {"monday": PLAN, f"../{MARKUP}": "Open " + "words " * 60 + "end."}
     return visit(stored(tmp_path_factory.mktemp("corpus"), plans, speech=marked))
-
-
-def texts(response, path):
-    return [each.text_content() for each in lxml.html.fromstring(response.text).xpath(path)]
 
 
 @pytest.mark.parametrize("address", [*PAGES, "/search?q=open", f"/search?q=[{MARKUP}"])
@@ -56,7 +55,7 @@ def test_the_record_is_marked(client):
     expected = {"changed": ["last"], "unrecorded": ["extra"], "unspoken": ["Never said.", "very"]}
     for verdict, words in expected.items():
         assert texts(page, f"//article//span[@class='{verdict}']") == words
-    assert texts(page, "//article//p")[0].strip() == f"We open {MARKUP} now."
+    assert texts(page, "//article//p")[0].startswith(f"We open {MARKUP} now.\n")
 
 
 @pytest.mark.parametrize(
@@ -137,9 +136,10 @@ def test_the_server_follows_builds_and_judgements(tmp_path):
     assert len(texts(client.get("/search?q=vote&clips=kept"), "//li")) == 1
     corpus = stored(tmp_path, {"monday": "We vote.", "tuesday": "They vote. All vote."})
     assert len(texts(client.get("/search?q=vote&clips=kept"), "//li")) == 3
-    client.post("/review/judge", json={"id": next(corpus.segments()).id, "ruling": "wrong"})
+    verdict = card(client, next(corpus.segments())) | {"ruling": "wrong"}
+    client.post("/review/judge", json=verdict)
     assert len(texts(client.get("/search?q=vote&clips=kept"), "//li")) == 2
-    assert client.post("/review/judge", json={"id": "gone", "ruling": "wrong"}).status_code == 409
+    assert client.post("/review/judge", json=verdict | {"id": "gone"}).status_code == 409
     assert len(list(review.load(tmp_path))) == 1
 
 
@@ -169,7 +169,7 @@ def test_slow_work_shows_its_progress_and_is_done_once():
 
 
 def test_a_page_that_is_not_ready_loads_itself_again(client, monkeypatch):
-    def report():
+    def report(*_):
         raise Busy("Counting", 1, 4)
 
     monkeypatch.setattr(client.app.state.site, "report", report)

@@ -88,6 +88,13 @@ def serve(
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="The port to listen on.")] = 8000,
     open_browser: Annotated[bool, Option("--open", help="Open it in a browser.")] = False,
+    read_only: Annotated[
+        bool | None,
+        Option(
+            "--read-only/--writable",
+            help="Whether judging is refused.  [default: read-only, but on loopback]",
+        ),
+    ] = None,
 ) -> None:
     """Listen to, review and search a corpus in a browser."""
-    onrecord.serve(path, host=host, port=port, open_browser=open_browser)
+    onrecord.serve(path, host=host, port=port, open_browser=open_browser, read_only=read_only)

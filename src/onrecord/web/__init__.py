@@ -14,9 +14,17 @@ __all__ = ["serve", "write_report"]
 
 
 def serve(
-    corpus: StoredCorpus, *, host: str = "127.0.0.1", port: int = 8000, open_browser: bool = False
+    corpus: StoredCorpus,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    open_browser: bool = False,
+    read_only: bool | None = None,
 ) -> None:
-    """Serve the corpus until interrupted. Port 0 takes any free one."""
+    """Serve the corpus until interrupted. Port 0 takes any free one.
+
+    No clip can be judged if `read_only`, which is the default on any address but loopback.
+    """
     import uvicorn
 
     from onrecord.web.app import create_app
@@ -31,10 +39,12 @@ def serve(
         name = "localhost" if ip_address(bound).is_unspecified else host
         address = f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"
         local = ip_address(bound).is_loopback
-        app = create_app(corpus, names=[host] if local else [host, *_own_names()])
+        read_only = not local if read_only is None else read_only
+        app = create_app(corpus, [host] if local else [host, *_own_names()], read_only=read_only)
         print(f"Serving {corpus.path} at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
         if not local:
-            print("Anyone who can reach this port can read and judge it.", file=sys.stderr)
+            rights = "read it; --writable lets them judge" if read_only else "read and judge it"
+            print(f"Anyone who can reach this port can {rights}.", file=sys.stderr)
         if open_browser:
             webbrowser.open(address)
         app.state.site.warm()

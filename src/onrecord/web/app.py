@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from onrecord.errors import OnrecordError, UsageError
+from onrecord.review import Conflict
 from onrecord.store.reader import StoredCorpus
 from onrecord.web import recordings, review, search
 from onrecord.web.rendering import STATIC
@@ -28,10 +29,12 @@ _HEADERS = {
 }
 
 
-def create_app(corpus: StoredCorpus, names: Iterable[str] = ()) -> FastAPI:
+def create_app(
+    corpus: StoredCorpus, names: Iterable[str] = (), *, read_only: bool = False
+) -> FastAPI:
     """`names` are the host names that it answers to, besides `localhost` and bare addresses."""
     app = FastAPI(openapi_url=None)
-    app.state.site = Site(corpus)
+    app.state.site = Site(corpus, read_only=read_only)
     app.get("/")(_overview)
     for module in (recordings, review, search):
         app.include_router(module.router)
@@ -50,6 +53,8 @@ def _explain(request: Request, error: Exception) -> Response:
     match error:
         case Busy():
             status, message = 503, error.args[0]
+        case Conflict():
+            status, message = 409, str(error)
         case HTTPException():
             status, message = error.status_code, error.detail
         case RequestValidationError():

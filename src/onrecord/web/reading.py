@@ -1,5 +1,6 @@
 """A recording's text as it is read beside the player, and its map."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -76,18 +77,25 @@ def read_recording(corpus: StoredCorpus, name: str) -> Reading:
 
 
 def pieces(segment: Segment) -> Iterator[tuple[str, Word | None]]:
-    """A segment's text as its words and what lies between them, with the unrecorded words."""
-    spans, done, spaced = located(segment), 0, ""
+    """A segment's text as its words and what lies between them, with the words that it lacks.
+
+    Those were only heard, or are the record's and were taken out of the label.
+    """
+    spans, done, spaced = list(located(segment)), 0, ""
+    starts = iter([start for _, start, _ in spans])
+    following = next(starts, len(segment.text))
     for word in segment.words:
         if not word.text:
-            yield " ", None
-            yield word.spoken.lower() or "…", word
-            spaced = " "
+            closing = re.match(r"\S*", segment.text[done:following] if done else "")
+            marks = closing[0] if closing else ""
+            yield marks + " " * bool(done or spaced), None
+            yield word.written or word.spoken.lower() or "…", word
+            done, spaced = done + len(marks), " "
             continue
-        _, start, end = next(spans)
-        yield segment.text[done:start] + spaced, None
+        between = segment.text[done:following]
+        yield between if between[:1].isspace() else spaced + between, None
         yield word.text, word
-        done, spaced = end, ""
+        done, spaced, following = following + len(word.text), "", next(starts, len(segment.text))
     yield segment.text[done:], None
 
 

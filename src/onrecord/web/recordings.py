@@ -7,7 +7,7 @@ FLAC file for a time, which takes seconds in a long one; in WAV they compute it.
 import re
 import struct
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, HTTPException, Query
 from fastapi.responses import Response, StreamingResponse
@@ -16,8 +16,8 @@ from onrecord.audio.clips import read_samples
 from onrecord.concordance.downloads import wav
 from onrecord.data.recording import Recording
 from onrecord.data.sound import RATE
-from onrecord.web.reading import pieces
-from onrecord.web.site import Current, Site, page
+from onrecord.reporting.summary import lost
+from onrecord.web.site import PATIENCE, Busy, Current, Site, page
 
 LISTED = 200  # recordings on a page
 LONGEST_CLIP = 3600  # seconds
@@ -31,14 +31,36 @@ _UNKNOWN = 0xFFFFFFFF  # a size beyond WAV's, which players take from the file's
 
 
 @router.get("/recordings")
-def recordings(site: Current, find: str = "", first: Annotated[int, Query(ge=0)] = 0) -> Response:
+def recordings(
+    site: Current,
+    find: str = "",
+    sort: Literal["name", "length", "lost", "share"] = "name",
+    first: Annotated[int, Query(ge=0)] = 0,
+) -> Response:
     found = [
         each
         for each in site.corpus.recordings.values()
         if find.casefold() in " ".join(map(str, [each.name, *each.meta.values()])).casefold()
     ]
-    values = {"find": find, "first": first, "size": LISTED, "rate": RATE}
-    return page("recordings.html", site, found=found, **values)
+    by_loss = sort in ("lost", "share")
+    try:
+        rows = site.report(PATIENCE if by_loss else PATIENCE / 5)["recordings"]
+    except Busy:
+        if by_loss:
+            raise
+        rows = []  # the list need not wait until an archive has been counted
+    losses = {row["name"]: _loss(row["seconds"]) for row in rows}
+    if by_loss:
+        found.sort(key=lambda each: -losses.get(each.name, {}).get(sort, 0))
+    elif sort == "length":
+        found.sort(key=lambda each: -each.length)
+    values = {"find": find, "sort": sort, "first": first, "size": LISTED, "rate": RATE}
+    return page("recordings.html", site, found=found, losses=losses, **values)
+
+
+def _loss(seconds: dict[str, float]) -> dict[str, Any]:
+    own = max(lost(seconds), 0)
+    return {"kept": seconds["kept"], "lost": own, "share": own / (own + seconds["kept"] or 1)}
 
 
 @router.get("/recording")
@@ -52,7 +74,6 @@ def recording(site: Current, name: str, t: Seconds = 0, text_only: bool = False)
         seconds=seconds,
         reading=reading,
         number=reading.page_at(t),
-        pieces=pieces,
     )
 
 

@@ -8,9 +8,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 from onrecord.reporting import report
+from onrecord.reporting.summary import lost
 from onrecord.store.reader import StoredCorpus
 from onrecord.system.outputs import holds_report, replacing
 from onrecord.text import load_language
+from onrecord.web.reading import pieces
 
 STATIC = Path(__file__).parent / "static"
 
@@ -19,6 +21,16 @@ _LABELS = {
     "too_long_or_short": "too long or short",
     "high_cer": "high CER",
     "high_speech_cer": "high CER in its speech",
+}
+_MEANINGS = {
+    "kept": "The clip passes every filter, and is exported.",
+    "silence": "Audio in no clip: pauses, applause, music.",
+    "not_in_record": "Speech that the record lacks.",
+    "edited": "The text differs from what was said, and could not be restored with confidence.",
+    "unsure": "No difference was found, but the score is too low or the error rate too high.",
+    "too_long_or_short": "The clip fails a limit on duration or pace.",
+    "duplicate": "Another recording holds the same audio.",
+    "never_spoken": "Text that no recording holds.",
 }
 
 
@@ -59,6 +71,10 @@ def ticks(top: float, *, time: bool = False) -> list[float]:
     return [step * n for n in range(int(top // step) + 1)]
 
 
+def by_loss(recordings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return sorted(recordings, key=lambda row: -lost(row["seconds"]))
+
+
 def link(path: str, **values: Any) -> str:
     given = {name: value for name, value in values.items() if value not in (None, "")}
     return f"{path}?{urlencode(given, doseq=True)}"
@@ -75,7 +91,9 @@ def _templates() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(link=link, ticks=ticks)
+    templates.globals.update(
+        link=link, ticks=ticks, meanings=_MEANINGS, by_loss=by_loss, pieces=pieces
+    )
     templates.filters.update(
         clock=clock,
         duration=duration,

@@ -1,24 +1,29 @@
-"""Which clip to judge next, and what the judgements say of the whole corpus."""
+"""Which clip to judge next: a random sample, stratified by score."""
 
+import threading
+import time
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from math import sqrt
 
-from onrecord.data.segment import Segment
-from onrecord.review import Judgement, is_same_clip
+import numpy as np
+
+from onrecord.data.segment import Segment, edges
+from onrecord.review import Judgement, Share, is_same_clip
+from onrecord.review.recalibration import EDGES, band_of, measure
 from onrecord.store.reader import StoredCorpus
 from onrecord.system import files
 from onrecord.system.progress import OnProgress
+from onrecord.text import load_language
 
-EDGES = (0.0, 0.2, 0.5, 0.8, 0.9, 0.97, 1.0)  # of the score bands
 MOST_RECORDINGS = 200  # that clips are drawn from
 MOST_CLIPS = 500  # that are drawn from each band
-_Z = 1.96  # of a 95% interval
+LEASE = 600  # seconds for which a clip in one tab is offered to no other
 
 
 @dataclass(frozen=True, slots=True)
 class Band:
-    """The clips of one range of scores that the filter kept, or those that it rejected."""
+    """The clips of one range of scores that the build kept, or those that it rejected."""
 
     low: float
     high: float
@@ -31,62 +36,60 @@ class Band:
 class Pool:
     bands: list[Band]
     recordings: int
+    fillers: Collection[str] = ()
 
-
-@dataclass(frozen=True, slots=True)
-class Share:
-    """A measured share of exact clips, with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-    judged: int
+    def find(self, id: str) -> Segment | None:
+        return next((clip for band in self.bands for clip in band.drawn if clip.id == id), None)
 
 
 @dataclass(frozen=True, slots=True)
 class Tally:
     band: Band
-    judged: int
-    right: int
+    heard: list[tuple[float, bool]]  # each sampled clip's seconds, and whether it was exact
     waiting: list[Segment]
+
+    @property
+    def share(self) -> Share | None:
+        seconds, exact = np.array(self.heard, float).reshape(-1, 2).T
+        return measure(np.ones(1), np.zeros(len(seconds), int), seconds, exact)
 
 
 def draw_pool(corpus: StoredCorpus, progress: OnProgress) -> Pool:
-    """Clips as the filter left them, so that judging some does not change what is measured."""
+    """Clips as the build left them, so that judging some does not change what is sampled."""
     audible = (name for name in corpus.recordings if corpus.audio(name))
     names = sorted(audible, key=files.digest)[:MOST_RECORDINGS]
-    sizes: dict[tuple[bool, int], int] = {}
-    drawn: dict[tuple[bool, int], list[tuple[str, Segment]]] = {}
+    sizes = Counter[tuple[bool, int]]()
+    drawn: dict[tuple[bool, int], list[tuple[str, Segment]]] = defaultdict(list)
     for done, name in enumerate(names):
         progress(done, len(names))
         for clip in corpus.segments(name, all=True, reviewed=False):
             if clip.text and clip.start is not None and clip.reason != "duplicate":
-                band = clip.kept, sum(clip.score >= edge for edge in EDGES[1:-1])
-                sizes[band] = sizes.get(band, 0) + 1
-                drawn.setdefault(band, []).append((files.digest(clip.id), clip))
+                band = clip.kept, int(band_of(clip.score))
+                sizes[band] += 1
+                drawn[band].append((files.digest(clip.id), clip))
         for clips in drawn.values():
             clips[:] = sorted(clips, key=lambda pair: pair[0])[:MOST_CLIPS]
     bands = [
         Band(EDGES[n], EDGES[n + 1], kept, size, [clip for _, clip in drawn[kept, n]])
         for (kept, n), size in sorted(sizes.items(), reverse=True)
     ]
-    return Pool(bands, len(names))
+    return Pool(bands, len(names), load_language(corpus.language).fillers)
 
 
 def tally(pool: Pool, judgements: Iterable[Judgement]) -> list[Tally]:
-    by_recording: dict[str | None, list[Judgement]] = {}
+    """A clip that was judged by hand is neither in the sample nor waiting."""
+    by_recording: dict[str | None, list[Judgement]] = defaultdict(list)
     for judgement in judgements:
-        by_recording.setdefault(judgement.recording, []).append(judgement)
-    tallies = []
-    for band in pool.bands:
-        rulings, waiting = [], []
-        for clip in band.drawn:
-            own = [j for j in by_recording.get(clip.recording, ()) if is_same_clip(clip, j)]
-            if own:
-                rulings.append(own[-1].ruling)
-            else:
-                waiting.append(clip)
-        tallies.append(Tally(band, len(rulings), rulings.count("right"), waiting))
+        by_recording[judgement.recording].append(judgement)
+    tallies = [Tally(band, [], []) for band in pool.bands]
+    for each in tallies:
+        for clip in each.band.drawn:
+            own = [j for j in by_recording[clip.recording] if is_same_clip(clip, j)]
+            if not own:
+                each.waiting.append(clip)
+            elif own[-1].sampled:
+                start, end = edges(clip)
+                each.heard.append((end - start, own[-1].finds_exact(pool.fillers)))
     return tallies
 
 
@@ -95,26 +98,30 @@ def next_clip(tallies: Sequence[Tally], skipped: Collection[str] = ()) -> Segmen
     kept = sum(each.band.size for each in tallies if each.band.kept)
 
     def due(each: Tally) -> float:
-        return (each.judged + 0.5) / (0.1 + (each.band.size / kept if each.band.kept else 0))
+        return (len(each.heard) + 0.5) / (0.1 + (each.band.size / kept if each.band.kept else 0))
 
     waiting = (clip for each in sorted(tallies, key=due) for clip in each.waiting)
     return next((clip for clip in waiting if clip.id not in skipped), None)
 
 
-def measure(tallies: Sequence[Tally]) -> Share | None:
-    """The share of these bands' clips that are exact, each band weighted by its size.
+class Leases:
+    """Gives each open tab a clip of its own, for as long as there are enough."""
 
-    The interval is Wilson's, for the sample size that the weights leave. A band with no
-    judgement widens it by its whole weight.
-    """
-    heard = [each for each in tallies if each.judged]
-    if not heard:
-        return None
-    size = sum(each.band.size for each in heard)
-    value = sum(each.band.size / size * each.right / each.judged for each in heard)
-    n = 1 / sum((each.band.size / size) ** 2 / each.judged for each in heard)
-    centre, scale = value + _Z**2 / (2 * n), 1 + _Z**2 / n
-    reach = _Z * sqrt(max(value * (1 - value), 0) / n + _Z**2 / (4 * n**2))
-    known = size / sum(each.band.size for each in tallies)
-    low, high = known * (centre - reach) / scale, known * (centre + reach) / scale + 1 - known
-    return Share(value, max(low, 0), min(high, 1), sum(each.judged for each in heard))
+    def __init__(self) -> None:
+        self._held: dict[str, tuple[str, float]] = {}  # by tab: its clip, and since when
+        self._lock = threading.Lock()
+
+    def deal(
+        self, tab: str, tallies: Sequence[Tally], skipped: Collection[str], wanted: str = ""
+    ) -> Segment | None:
+        """The tab's `wanted` clip if it still waits, else the next one."""
+        with self._lock:
+            now = time.monotonic()
+            held = {t: own for t, own in self._held.items() if t != tab and now - own[1] < LEASE}
+            clip = (
+                next((c for each in tallies for c in each.waiting if c.id == wanted), None)
+                or next_clip(tallies, {*skipped, *(id for id, _ in held.values())})
+                or next_clip(tallies, skipped)
+            )
+            self._held = held | ({tab: (clip.id, now)} if clip else {})
+            return clip

@@ -5,16 +5,17 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse
 
 from onrecord import review
 from onrecord.concordance.finding import find
 from onrecord.concordance.hits import Hits
 from onrecord.concordance.index import Index, open_index, part_keys
+from onrecord.data.segment import Segment
 from onrecord.errors import OnrecordError
 from onrecord.reporting import report
 from onrecord.store.reader import StoredCorpus
@@ -22,7 +23,7 @@ from onrecord.system import files
 from onrecord.system.progress import OnProgress
 from onrecord.web.reading import Reading, read_recording
 from onrecord.web.rendering import render
-from onrecord.web.sampling import Pool, draw_pool
+from onrecord.web.sampling import Leases, Pool, draw_pool
 
 T = TypeVar("T")
 
@@ -69,13 +70,26 @@ class Background(Generic[T]):
         self._progress = done, total
 
 
+class _Served(StoredCorpus):
+    """A line that is no judgement does not stop the pages. They name it instead."""
+
+    @cached_property
+    def judgements(self) -> review.Judgements:
+        return review.load(self.path, strict=False)
+
+
 class Site:
-    def __init__(self, corpus: StoredCorpus) -> None:
-        self.judgements = review.load(corpus.path)
+    def __init__(self, corpus: StoredCorpus, *, read_only: bool = False) -> None:
+        self.judgements, self.read_only = review.load(corpus.path, strict=False), read_only
+        self.leases = Leases()
         self._store = corpus.store
-        self._open = lru_cache(1)(lambda _: StoredCorpus(corpus.path))
+        self._open = lru_cache(1)(lambda _: _Served(corpus.path))
         self._index = Background("Indexing the recordings for search", open_index)
-        self._report = Background("Counting what was kept", lambda corpus, _: report(corpus))
+        self._report = Background(
+            "Counting what was kept", lambda corpus, progress: report(corpus, progress=progress)
+        )
+        self._holding = Background("Finding the judged clips", _holding)
+        self._clips = lru_cache(1)(_clips)
         self._pool = Background("Drawing clips to review", draw_pool)
         self._reading = lru_cache(2)(lambda corpus, name, _: read_recording(corpus, name))
         self._hits = lru_cache(4)(_find)
@@ -90,15 +104,28 @@ class Site:
     def index(self, patience: float | None = PATIENCE) -> Index:
         return self._index.result(*self._state(), patience)
 
-    def report(self) -> dict[str, Any]:
-        return self._report.result(*self._state())
+    def report(self, patience: float | None = PATIENCE) -> dict[str, Any]:
+        corpus, people = self.corpus, self._store.people
+        key = corpus, self.judgements.version(), people.exists() and people.stat().st_mtime_ns
+        return self._report.result(corpus, key, patience)
 
-    def pool(self) -> Pool:
+    def holding(self) -> set[str]:
+        """The revisions of the judgements that have not lapsed."""
         corpus = self.corpus
-        return self._pool.result(corpus, corpus)
+        return self._holding.result(corpus, (corpus, self.judgements.version()))
+
+    def clips(self, name: str) -> dict[str, Segment]:
+        """What can be judged in a recording, by id."""
+        if name not in (corpus := self.corpus).recordings:
+            raise HTTPException(404, f"This corpus has no recording named {name}.")
+        return self._clips(corpus, name)
+
+    def pool(self, patience: float | None = PATIENCE) -> Pool:
+        corpus = self.corpus
+        return self._pool.result(corpus, corpus, patience)
 
     def reading(self, name: str) -> Reading:
-        return self._reading(self.corpus, name, self.judgements.stamp(name))
+        return self._reading(self.corpus, name, self.judgements.version())
 
     def hits(self, query: str, sort: str, **filters: Hashable) -> Hits:
         return self._hits(self.index(), query, sort, **filters)
@@ -123,6 +150,24 @@ class Site:
         return corpus, checked[1]
 
 
+def _clips(corpus: StoredCorpus, name: str) -> dict[str, Segment]:
+    """The corpus's own clips, and the sentences that a recording's page shows."""
+    return {
+        clip.id: clip
+        for unit in dict.fromkeys([corpus.settings.unit, "sentence"])
+        for clip in corpus.segments(name, unit=unit, all=True, reviewed=False)
+        if clip.text and clip.start is not None
+    }
+
+
+def _holding(corpus: StoredCorpus, progress: OnProgress) -> set[str]:
+    names, holding = corpus.recordings.keys() & {j.recording for j in corpus.judgements}, set()
+    for done, name in enumerate(names):
+        progress(done, len(names))
+        holding.update(corpus.census().of(name).holding)
+    return holding
+
+
 def _find(index: Index, query: str, sort: str, where: Any = (), **filters: Any) -> Hits:
     return find(index, query, where=dict(where), sort=sort, timeout=QUERY_TIMEOUT, **filters)
 
@@ -135,4 +180,4 @@ Current = Annotated[Site, Depends(_site)]
 
 
 def page(template: str, site: Site, status: int = 200, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(render(template, site.corpus, **values), status)
+    return HTMLResponse(render(template, site.corpus, site=site, **values), status)

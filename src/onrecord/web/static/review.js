@@ -1,85 +1,68 @@
-import { $, complain, onKeys, play, request, stop } from "./page.js";
+import { attach, change, clip, edit, listen, note, present } from "./judging.js";
+import { $, complain, request } from "./page.js";
 
-const skipped = [];
-const judged = []; // on this visit, for undoing
-let busy = false;
+// What this tab has done outlasts a reload: skips and judgements, in one order, for undoing.
+const KEY = `review ${document.title}`;
+const fresh = { tab: String(Math.random()), shown: "", steps: [] };
+const state = JSON.parse(sessionStorage.getItem(KEY)) ?? fresh;
+const save = () => sessionStorage.setItem(KEY, JSON.stringify(state));
+const isSkip = (step) => !step.revision;
 
-const clip = () => $("#clip").dataset;
+let asked = 0;
 
-function listen() {
-  if (clip().clip) play(clip().clip, $("#rulings [data-action=play]"));
-}
-
-// One change at a time, so that a second key press cannot judge a clip that was never shown.
-async function change(work) {
-  if (busy) return;
-  busy = true;
+async function measure() {
+  const turn = ++asked;
   try {
-    const html = await (await work()).text();
-    stop();
-    $("#judging").outerHTML = html;
-    $("blockquote")?.focus();
-    listen();
+    const html = await (await request("/review/measured", null, { quiet: true })).text();
+    if (turn === asked) $("#measured").outerHTML = html;
   } catch (error) {
-    complain(error);
-  } finally {
-    busy = false;
+    if (error.status !== 503) complain(error);
+    else if (turn === asked) measure(); // the server is still counting
   }
 }
 
-function judge(ruling, correction = "") {
-  const { id } = clip();
-  if (!id) return;
-  change(async () => {
-    await request("/review/judge", { id, ruling, correction });
-    judged.push(id);
-    return request("/review/next", { skipped });
-  });
+async function show(wanted = "") {
+  save();
+  const skipped = state.steps.filter(isSkip).map((step) => step.id);
+  present(await (await request("/review/next", { tab: state.tab, skipped, wanted })).text());
+  state.shown = clip().id ?? "";
+  save();
+  if (navigator.userActivation?.hasBeenActive ?? true) listen();
+  measure();
 }
 
-function edit(on) {
-  if (!clip().id) return;
-  $("#correction").hidden = !on;
-  $("blockquote").hidden = $("#rulings").hidden = on;
-  $(on ? "textarea" : "blockquote").focus();
+async function undo() {
+  const step = state.steps.at(-1);
+  if (!step) return note("This tab has nothing to undo. The Judgements page can change any judgement.");
+  const { id, recording, revision, correction } = step;
+  try {
+    if (revision) await request("/review/forget", { recording, revision });
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    state.steps.pop();
+    save();
+    return note(error.message);
+  }
+  state.steps.pop();
+  await show(id);
+  if (clip().id !== id) return;
+  if (correction) edit(true, correction);
+  note(revision ? "The judgement is undone." : "The skip is undone.");
 }
 
-const actions = {
-  play: listen,
-  right: () => judge("right"),
-  wrong: () => judge("wrong"),
-  correct: () => edit(true),
-  skip: () =>
+attach({
+  sampled: true,
+  judged: (step) => state.steps.push(step) && show(),
+  outdated: () => show(),
+  skip: () => clip().id && change(() => state.steps.push({ id: clip().id }) && show()),
+  undo: () => change(undo),
+  unskip: () =>
     change(() => {
-      if (clip().id) skipped.push(clip().id);
-      return request("/review/next", { skipped });
+      state.steps = state.steps.filter((step) => !isSkip(step));
+      return show();
     }),
-  undo: () => judged.length && change(() => request("/review/undo", { id: judged.pop() })),
-};
-
-const once = (action) => (event) => event.repeat || action();
-onKeys({
-  Space: once(actions.play),
-  KeyR: once(actions.right),
-  KeyW: once(actions.wrong),
-  KeyC: once(actions.correct),
-  KeyS: once(actions.skip),
-  KeyU: once(actions.undo),
 });
 
-document.addEventListener("click", ({ target }) => {
-  actions[target.closest("[data-action]")?.dataset.action]?.();
-});
-document.addEventListener("reset", () => edit(false));
-document.addEventListener("submit", (event) => {
-  event.preventDefault();
-  judge("corrected", $("textarea").value);
-});
-document.addEventListener("keydown", (event) => {
-  if (!event.target.matches("textarea") || event.isComposing) return;
-  if (event.key === "Enter") event.target.form.requestSubmit();
-  else if (event.key === "Escape") event.target.form.reset();
-  else if (event.code === "Space" && event.ctrlKey) listen();
-  else return;
-  event.preventDefault();
-});
+const open = () => ($("#clip") ? change(() => show(state.shown)) : measure());
+addEventListener("pageshow", (event) => event.persisted && open()); // after Back
+open();
