@@ -6,18 +6,15 @@ from typing import TYPE_CHECKING, Any
 from onrecord.errors import BadInput, OnrecordError, UsageError
 
 if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
+    from onrecord.corpus import Clip, Corpus, export, report, search
     from onrecord.fetchers import fetch
     from onrecord.jobs import (
         annotate,
         build,
         demo,
-        export,
         plan,
         prune,
         read,
-        report,
-        search,
         serve,
     )
     from onrecord.listen import ngram
@@ -25,6 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BadInput",
+    "Clip",
     "Corpus",
     "Filters",
     "OnrecordError",
@@ -46,12 +44,12 @@ __all__ = [
 
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
-    "Corpus": "corpus",
+    **dict.fromkeys(("Clip", "Corpus", "export", "report", "search"), "corpus"),
     "Filters": "settings",
     "Settings": "settings",
     "fetch": "fetchers",
     **dict.fromkeys(("build", "demo", "plan", "prune"), "jobs"),
-    **dict.fromkeys(("annotate", "export", "read", "report", "search", "serve"), "jobs"),
+    **dict.fromkeys(("annotate", "read", "serve"), "jobs"),
 }
 
 

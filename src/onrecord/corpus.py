@@ -1,11 +1,56 @@
-"""A built corpus, with the jobs that can be done on it."""
+"""A built corpus and its clips, with the jobs that can be done on it."""
 
-import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import InitVar, dataclass, fields
+from functools import wraps
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from onrecord.settings import Filters
+import msgspec
+import numpy as np
+
+from onrecord import reporting
+from onrecord.data.segment import Segment
+from onrecord.data.sound import RATE
+from onrecord.errors import UsageError
+from onrecord.exports import running
 from onrecord.store.reader import StoredCorpus
+from onrecord.store.selection import Changes, Selection, Where, conditions, select, with_limits
+from onrecord.system.progress import OnProgress
+
+if TYPE_CHECKING:
+    from onrecord.concordance import Hits
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+FIELDS = tuple(field.name for field in fields(Segment))
+
+
+@dataclass(frozen=True)
+class Clip(Segment):
+    """A segment that knows where its audio is. Its fields are those of the JSON Lines export."""
+
+    flac: InitVar[Path | None] = None  # of its recording
+
+    def __post_init__(self, flac: Path | None) -> None:
+        object.__setattr__(self, "flac", flac)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Clip, tuple(getattr(self, name) for name in (*FIELDS, "flac"))
+
+    def load_audio(self) -> np.ndarray:
+        """The clip's samples: mono, float32, at 16 kHz."""
+        from onrecord.audio.clips import read_samples
+
+        if not (flac := vars(self)["flac"]) or self.start is None or self.end is None:
+            raise UsageError(f"The clip {self.id} has no audio.")
+        return read_samples(flac, round(self.start * RATE), round(self.end * RATE))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its line of the JSON Lines export."""
+        return msgspec.json.decode(msgspec.json.encode(self))
 
 
 class Corpus(StoredCorpus):
@@ -13,20 +58,86 @@ class Corpus(StoredCorpus):
 
     summary = ""  # of the build that returned this object
 
-    def export(self, format: str, path: str | os.PathLike[str], **options: Any) -> Any:
-        """Write the corpus in another format. The options are those of `onrecord export`."""
-        from onrecord.exports.running import export
+    export = running.export
+    report = reporting.report
 
-        return export(self, format, Path(path), **options)
+    def segments(
+        self,
+        recording: str | None = None,
+        *,
+        unit: str | None = None,
+        min_score: float | None = None,
+        max_cer: float | None = None,
+        min_duration: float | None = None,
+        max_duration: float | None = None,
+        filters: Changes | None = None,
+        where: Where | None = None,
+        max_speaker_minutes: float | None = None,
+        max_repeats: int | None = None,
+        all: bool = False,
+        reviewed: bool = True,
+    ) -> Iterator[Clip]:
+        """The kept clips of one recording or of every one, in order of time.
 
-    def report(self, *, unit: str | None = None, filters: Filters | None = None) -> dict[str, Any]:
-        """What was kept and lost, and why."""
-        from onrecord.reporting import report
+        A `Filters` replaces the corpus's filters; a dictionary, like the keywords, changes some.
+        `where` is as in `["party!=Blue", "date>=2020-03"]` or `{"speaker": ["Ann Lee", "Bo"]}`.
+        The caps count over the whole corpus. `all` adds the rejected clips and the text that was
+        never found. The user's judgements overrule the filters unless `reviewed` is false.
+        """
+        limits = {"min_score": min_score, "max_cer": max_cer}
+        limits |= {"min_duration": min_duration, "max_duration": max_duration}
+        unit, filters = unit or self.settings.unit, with_limits(self.settings, filters, **limits)
+        caps = max_speaker_minutes, max_repeats
+        if recording is not None and caps == (None, None):
+            selection = Selection(conditions(self, where))
+        else:
+            selection = select(self, unit, filters, where, *caps)
+        found = super().segments(recording, unit=unit, filters=filters, all=all, reviewed=reviewed)
+        return self._clips(selection.chosen(found, all))
 
-        return report(self, unit=unit, filters=filters)
-
-    def search(self, query: str, **options: Any) -> Any:
-        """The hits of a CQL query."""
+    def search(
+        self,
+        query: str,
+        *,
+        kept: bool | None = None,
+        unrecorded: bool = True,
+        where: Mapping[str, str] | None = None,
+        sort: str = "corpus",
+        timeout: float = 30.0,
+        progress: OnProgress | None = None,
+    ) -> "Hits":
+        """The hits of some words or of a CQL query."""
         from onrecord.concordance import search
 
-        return search(self, query, **options)
+        return search(
+            self,
+            query,
+            kept=kept,
+            unrecorded=unrecorded,
+            where=where,
+            sort=sort,
+            timeout=timeout,
+            progress=progress,
+        )
+
+    def _clips(self, segments: Iterator[Segment]) -> Iterator[Clip]:
+        name, flac = None, None
+        for segment in segments:
+            if segment.recording and segment.recording != name:
+                name, flac = segment.recording, self.audio(segment.recording)
+            yield Clip(*(getattr(segment, field) for field in FIELDS), flac)  # type: ignore[call-arg]
+
+
+def _also_by_path(
+    method: Callable[Concatenate[Corpus, P], T],
+) -> Callable[Concatenate[Corpus | str | PathLike[str], P], T]:
+    @wraps(method)
+    def job(corpus: Corpus | str | PathLike[str], *args: P.args, **options: P.kwargs) -> T:
+        return method(corpus if isinstance(corpus, Corpus) else Corpus(corpus), *args, **options)
+
+    return job
+
+
+export = _also_by_path(Corpus.export)
+report = _also_by_path(Corpus.report)
+search = _also_by_path(Corpus.search)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from onrecord.errors import UsageError
 
 if TYPE_CHECKING:
-    from onrecord.concordance import Hits
     from onrecord.corpus import Corpus
     from onrecord.data.transcript import Transcript
     from onrecord.pipeline.planning import Plan
@@ -107,21 +106,6 @@ def read(
         raise UsageError(f"{path}: {'not a file' if Path(path).exists() else 'no such file'}")
     layouts = readers.load_mappings(mappings)
     return readers.read(Path(path), speaker_pattern=speaker_pattern, mappings=layouts)
-
-
-def export(corpus: "Corpus | StrPath", format: str, path: StrPath, **options: Any) -> Path:
-    """Write a corpus in another format. The options are those of `onrecord export`."""
-    return opened(corpus).export(format, path, **options)
-
-
-def report(corpus: "Corpus | StrPath", **options: Any) -> dict[str, Any]:
-    """What was kept and lost, and why."""
-    return opened(corpus).report(**options)
-
-
-def search(corpus: "Corpus | StrPath", query: str, **options: Any) -> "Hits":
-    """The hits of some words or of a CQL query."""
-    return opened(corpus).search(query, **options)
 
 
 def annotate(corpus: "Corpus | StrPath", **options: Any) -> int:

@@ -1,14 +1,11 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from onrecord.settings import UNITS, Filters
-
-if TYPE_CHECKING:
-    from onrecord.corpus import Corpus
+from onrecord.settings import UNITS
 
 CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help="A folder made by `build`.")]
 Unit = Annotated[str | None, Option(help=f"What a clip is: {', '.join(UNITS)}.")]
@@ -58,9 +55,3 @@ def settings(changes: list[str] | None, **named: Any) -> dict[str, Any]:
 
     given = {n.split(".")[-1].replace("-", "_"): value(v) for n, v in pairs(changes).items()}
     return given | {name: value for name, value in named.items() if value is not None}
-
-
-def filters(corpus: "Corpus", changes: list[str] | None, **named: Any) -> Filters | None:
-    """The corpus's filters with these changes, or None if there are none."""
-    given = settings(changes, **named)
-    return corpus.settings.with_changes({"filters": given}, "options").filters if given else None

@@ -42,7 +42,7 @@ def write_clips(
         raise UsageError(f"A hit's clip is a phrase or a sentence, not {unit!r}")
     if not isinstance(target, str | os.PathLike):
         return _zip(corpus, hits, target, unit)
-    with replacing(Path(target), file=True, signed=holds_hits) as draft, draft.open("wb") as file:
+    with replacing(Path(target), holds_hits) as draft, draft.open("wb") as file:
         return _zip(corpus, hits, file, unit)
 
 

@@ -22,6 +22,9 @@ REASONS = {
     "too_slow": "too_long_or_short",
     "too_long": "too_long_or_short",
     "too_short": "too_long_or_short",
+    "not_selected": "not_selected",
+    "too_many_repeats": "not_selected",
+    "speaker_has_enough": "not_selected",
 }
 
 

@@ -56,6 +56,11 @@ class Segment:
     words: tuple[Word, ...]
 
     @property
+    def duration(self) -> float:
+        """Seconds; 0 for text that was never spoken."""
+        return 0.0 if self.start is None or self.end is None else round(self.end - self.start, 7)
+
+    @property
     def speech_rate(self) -> float | None:
         """Letters said in a second, from the first word to the last."""
         return _rate(self.words, longest_pause=inf)
@@ -134,9 +139,9 @@ def tokens(segment: Segment, text: str) -> Iterator[tuple[str, float, float, flo
     The words of a spoken number share its time by their lengths.
     """
     for word in segment.words:
-        if word.start is None:
+        if word.start is None or (text == "record" and segment.text and not word.text):
             continue
-        written = text == "written" and word.text
+        written = text != "spoken" and word.text
         parts = ["".join(word.text.split())] if written else word.spoken.split()
         start, end = edges(word)
         letters = sum(map(len, parts))

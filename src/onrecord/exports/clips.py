@@ -10,22 +10,17 @@ from typing import Any, BinaryIO
 from onrecord.data.segment import Segment, edges, located
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
-from onrecord.exports.export import Export
+from onrecord.exports.export import Export, texts
 from onrecord.system.escaping import file_name, json_line
 
 
-def clips(export: Export) -> Iterator[tuple[Segment, bytes]]:
-    return export.stream(_clips, sound.audible(export))
+def with_flac(export: Export, recording: str) -> Iterator[tuple[Segment, bytes]]:
+    return sound.encoded(export, recording, export.labelled(recording), sound.flac)
 
 
 def in_recordings(export: Export, suffix: str) -> Iterator[Segment]:
     """The clips uncut: each recording that has one is written whole, in `audio/`."""
     return export.stream(partial(_in_recording, suffix), sound.audible(export))
-
-
-def duration(segment: Segment) -> float:
-    start, end = edges(segment)
-    return round(end - start, 7)
 
 
 def fields(export: Export, segment: Segment) -> dict[str, Any]:
@@ -41,6 +36,8 @@ def fields(export: Export, segment: Segment) -> dict[str, Any]:
             "end": None if word.end is None else round(word.end - start, 4),
             "score": word.score,
             "verdict": word.verdict,
+            "kind": word.kind,
+            "written": word.written,
         }
         for word, char_start, char_end in located(segment)
     ]
@@ -49,13 +46,14 @@ def fields(export: Export, segment: Segment) -> dict[str, Any]:
         "text": export.label(segment),
         "written": segment.text,
         "spoken": segment.spoken,
+        **texts(segment),
         "speaker": segment.speaker,
         "recording": segment.recording,
         "transcript": segment.transcript,
         "speech": segment.speech,
         "start": start,
         "end": end,
-        "duration": duration(segment),
+        "duration": segment.duration,
         "asr": segment.asr,
         "cer": segment.cer,
         "score": segment.score,
@@ -66,10 +64,6 @@ def fields(export: Export, segment: Segment) -> dict[str, Any]:
     }
 
 
-def _clips(export: Export, recording: str) -> Iterator[tuple[Segment, bytes]]:
-    return sound.encoded(export, recording, export.labelled(recording), sound.flac)
-
-
 def _in_recording(suffix: str, export: Export, recording: str) -> Iterator[Segment]:
     for index, segment in enumerate(export.labelled(recording)):
         if not index:
@@ -78,13 +72,13 @@ def _in_recording(suffix: str, export: Export, recording: str) -> Iterator[Segme
 
 
 class Manifests(ExitStack):
-    """Writes `name`, or `train_name` and `test_name` if the export is split."""
+    """Writes `name`, or `train_name` and so on if the export is split."""
 
     def __init__(self, export: Export, name: str) -> None:
         super().__init__()
         self._export, self._name = export, name
         self._files: dict[str, BinaryIO | gzip.GzipFile] = {}
-        if export.split_by == "none":
+        if export.splits.by == "none":
             self._open("train")
 
     def add(self, split: str, value: object) -> None:
@@ -94,7 +88,7 @@ class Manifests(ExitStack):
 
     def _open(self, split: str) -> None:
         export = self._export
-        path = export.out / (self._name if export.split_by == "none" else f"{split}_{self._name}")
+        path = export.out / (self._name if export.splits.by == "none" else f"{split}_{self._name}")
         packed = path.suffix == ".gz"
         self._files[split] = (
             self.enter_context(gzip.GzipFile(path, "wb", compresslevel=3, mtime=0))
@@ -128,7 +122,7 @@ def save(path: Path, audio: bytes) -> None:
 def _write(export: Export, name: str, line: Callable[[Segment, str], dict[str, Any]]) -> None:
     tally = Tally(export)
     with Manifests(export, name) as manifests:
-        for segment, audio in clips(export):
+        for segment, audio in export.stream(with_flac, sound.audible(export)):
             path = f"clips/{file_name(segment.recording or '')}/{segment.id}.flac"
             save(export.out / path, audio)
             manifests.add(tally.add(segment), line(segment, path))

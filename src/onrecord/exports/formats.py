@@ -15,16 +15,21 @@ class Format:
     summary: str
     options: tuple[str, ...] = ()  # those of `export` that it takes
     file: bool = False  # one file, not a folder
-    signed: str | None = None  # "module:function", which knows its file from any other tool's
     split_by: str = "none"
     units: tuple[str, ...] = ()  # besides those of clips; the first is its default
+    longest: float | None = None  # seconds that a clip may last
 
+
+TEXTS = ("written", "spoken", "record")
 
 _CUT = ("unit", "filters", "all")
 _WHOLE = (*_CUT, "kept")  # the whole sitting by default
 _TIERS = (*_WHOLE, "sample_rate")
-_SPLIT = ("split_by", "test_share")
-_CARD = ("name", "license")
+_SPLIT = (
+    *("split_by", "test", "test_hours", "test_share"),
+    *("validation", "validation_hours", "validation_share", "resplit"),
+)
+_CARD = ("name", "license", "source", "citation", "limitations")
 _TRAINING = (*_CUT, *_SPLIT, *_CARD, "text", "sample_rate")
 
 FORMATS = {
@@ -33,13 +38,18 @@ FORMATS = {
         "every field, a segment a line",
         _CUT,
         file=True,
-        signed="onrecord.system.outputs:holds_segments",
     ),
     "csv": Format(
         "onrecord.exports.tables:csv", "a segment a row, for spreadsheets", _CUT, file=True
     ),
     "parquet": Format(
         "onrecord.exports.parquet:write", "a Hugging Face dataset with its audio", _TRAINING
+    ),
+    "whisper-training": Format(
+        "onrecord.exports.whisper_training:write",
+        "30 s windows with timestamps, for fine-tuning Whisper",
+        ("unit", "filters", *_SPLIT, *_CARD, "text"),
+        longest=30,
     ),
     "flac": Format(
         "onrecord.exports.clips:flac", "a FLAC file for each clip, with a table", _TRAINING

@@ -13,12 +13,14 @@ from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.clips import in_recordings
-from onrecord.exports.export import Export
+from onrecord.exports.export import Export, texts
 from onrecord.system.escaping import digest, file_name, one_line
 
-COLUMNS = "split, utt, spk, name, gender, text, reco, wav, length, span, seconds"
+COLUMNS = "split, utt, spk, name, gender, text, said, record, reco, wav, length, span, seconds"
 FILES = {  # a key and what follows it
     "text": ("utt", "text"),
+    "text.said": ("utt", "said"),
+    "text.record": ("utt", "record"),
     "segments": ("utt", "reco || ' ' || span"),
     "utt2spk": ("utt", "spk"),
     "utt2dur": ("utt", "seconds"),
@@ -36,15 +38,15 @@ def write(export: Export) -> None:
     with closing(sqlite3.connect(export.scratch / "kaldi.db")) as base:
         base.execute(f"CREATE TABLE clips ({COLUMNS})")
         base.executemany(f"INSERT INTO clips VALUES ({'?, ' * COLUMNS.count(',')}?)", rows)
-        for split in ["train"] if export.split_by == "none" else tally.splits:
+        for split in ["train"] if export.splits.by == "none" else tally.splits:
             _write_split(
-                base, split, export.out if export.split_by == "none" else export.out / split
+                base, split, export.out if export.splits.by == "none" else export.out / split
             )
     write_card(tally)
 
 
 def _row(tally: Tally, segment: Segment) -> tuple[str | None, ...]:
-    export, person = tally.export, tally.splitter.person(segment)
+    export, person = tally.export, tally.export.corpus.person(segment)
     recording, (start, end) = segment.recording or "", edges(segment)
     speaker = digest(person or segment.id)  # unknown people do not become one
     return (
@@ -54,6 +56,7 @@ def _row(tally: Tally, segment: Segment) -> tuple[str | None, ...]:
         one_line(person or segment.speaker or "") or "-",
         gender(segment.meta),
         one_line(export.label(segment)),
+        *map(one_line, texts(segment).values()),
         file_name(recording),
         str(export.path / "audio" / f"{file_name(recording)}.wav"),
         str(sound.length(export, recording) / (export.sample_rate or RATE)),

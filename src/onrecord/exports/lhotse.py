@@ -8,13 +8,13 @@ from onrecord.data.segment import Segment, tokens
 from onrecord.data.sound import RATE
 from onrecord.exports import sound
 from onrecord.exports.cards import Tally, write_card
-from onrecord.exports.clips import Manifests, duration, fields, in_recordings
+from onrecord.exports.clips import Manifests, fields, in_recordings
 from onrecord.exports.export import Export
 from onrecord.system.escaping import file_name
 
 CUSTOM = (
     *("written", "spoken", "transcript", "speech", "asr", "cer", "score", "kept", "reason"),
-    "voice_matches",
+    *("voice_matches", "said_text", "record_text"),
 )
 
 
@@ -58,7 +58,7 @@ def _supervision(export: Export, segment: Segment) -> dict[str, Any]:
         "id": segment.id,
         "recording_id": file_name(segment.recording or ""),
         "start": segment.start,
-        "duration": duration(segment),
+        "duration": segment.duration,
         "channel": 0,
         "text": own["text"],
         "language": segment.meta.get("language"),

@@ -1,11 +1,14 @@
 """NIST's CTM (timed words) and RTTM (timed speakers)."""
 
+from bisect import bisect
 from collections.abc import Iterator
+from dataclasses import replace
 
-from onrecord.data.segment import tokens
+from onrecord.data.segment import edges, tokens
 from onrecord.data.sound import RATE
 from onrecord.errors import UsageError
 from onrecord.exports.export import Export, Work
+from onrecord.store.selection import REASONS
 from onrecord.system.escaping import file_name, one_line
 
 
@@ -25,7 +28,7 @@ def rttm(export: Export) -> None:
 
 def _write(export: Export, lines: Work[str]) -> None:
     with export.out.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(export.stream(lines, sorted(export.corpus.recordings, key=file_name)))
+        file.writelines(export.stream(lines, sorted(export.recordings, key=file_name)))
 
 
 def _words(export: Export, recording: str) -> Iterator[str]:
@@ -39,7 +42,13 @@ def _words(export: Export, recording: str) -> Iterator[str]:
 
 def _turns(export: Export, recording: str) -> Iterator[str]:
     name, voices = file_name(recording), export.corpus.voices(recording)
+    selected = None
+    if export.selection.recordings is not None:  # the turns that hold the middle of a clip
+        clips = replace(export, all=True, amounts={}).labelled(recording)
+        selected = [sum(edges(c)) / 2 * RATE for c in clips if c.reason not in REASONS]
     for turn in voices.turns if voices else ():
+        if selected is not None and bisect(selected, turn.start) == bisect(selected, turn.end):
+            continue
         speaker = one_line(turn.voice).replace(" ", "_").replace('"', "'")
         span = _span(turn.start / RATE, turn.end / RATE)
         yield f"SPEAKER {name} 1 {span} <NA> <NA> {speaker} <NA> <NA>\n"

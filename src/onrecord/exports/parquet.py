@@ -1,8 +1,10 @@
 """A Hugging Face dataset: Parquet files that hold the audio, and a card."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import count
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
 import msgspec
@@ -10,21 +12,25 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from onrecord.data.facts import as_text
+from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.exports.cards import Tally, write_card
-from onrecord.exports.clips import clips, fields
+from onrecord.exports.clips import fields, with_flac
 from onrecord.exports.export import Export
-from onrecord.exports.splits import SPLITS
+from onrecord.exports.shards import counted, write_shards
 from onrecord.exports.tables import meta_columns
+from onrecord.store.splits import SPLITS
 
 # A column is "audio", the name of an Arrow type, or the columns of a list of structs.
 Columns = Mapping[str, "str | Mapping[str, str]"]
+Row = dict[str, Any]
 
+PATTERN = "data/{}.parquet"
 COLUMNS: Columns = {
     "id": "string",
     "audio": "audio",
-    **dict.fromkeys(("text", "written", "spoken", "speaker"), "string"),
-    **dict.fromkeys(("recording", "transcript", "speech"), "string"),
+    **dict.fromkeys(("text", "written", "spoken", "said_text", "record_text"), "string"),
+    **dict.fromkeys(("speaker", "recording", "transcript", "speech"), "string"),
     **dict.fromkeys(("start", "end", "duration"), "float64"),
     "asr": "string",
     "cer": "float64",
@@ -36,7 +42,7 @@ COLUMNS: Columns = {
         **dict.fromkeys(("text", "spoken"), "string"),
         **dict.fromkeys(("char_start", "char_end"), "int32"),
         **dict.fromkeys(("start", "end", "score"), "float64"),
-        "verdict": "string",
+        **dict.fromkeys(("verdict", "kind", "written"), "string"),
     },
 }
 
@@ -57,8 +63,9 @@ samples, rate = soundfile.read(io.BytesIO(data[0]["audio"]["bytes"]))
 FIELDS = """\
 ## Columns
 
-`text` is the label. `written` is the record's own text, and `spoken` the same as it was said, with
-numbers and abbreviations in words. `start` and `end` are seconds into the recording; a word's are
+`text` is the label: `written`, or `spoken`, which has numbers and abbreviations in words.
+`said_text` is what was said and `record_text` the record's version; `written` is one of the two.
+`start` and `end` are seconds into the recording; a word's are
 seconds into the clip, and its characters count in `written`. `score` is the probability that the
 clip says exactly its text. The columns after `words` are the records' metadata."""
 
@@ -70,116 +77,104 @@ AUDIO = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 
 
 def write(export: Export) -> None:
-    tally, rows = Tally(export), clips(export)
-    extra = meta_columns(export, COLUMNS)
-    columns = {**COLUMNS, **dict.fromkeys(extra, "string")}
-    with Dataset(export.out, columns, export.sample_rate or RATE) as dataset:
-        for segment, audio in rows:
-            row = fields(export, segment)
-            row["audio"] = {"bytes": audio, "path": f"{segment.id}.flac"}
-            row |= {name: as_text(segment.meta.get(key)) for name, key in extra.items()}
-            dataset.add(tally.add(segment), row)
-    write_card(tally, FIELDS, LOADING, header=dataset.header())
+    tally, extra = Tally(export), meta_columns(export, COLUMNS)
+    columns, rate = {**COLUMNS, **dict.fromkeys(extra, "string")}, export.sample_rate or RATE
+    rows, opener = partial(_rows, extra), partial(shard, columns, rate)
+    write_shards(export, PATTERN, counted(tally), rows, opener, layout=extra)
+    write_card(tally, FIELDS, LOADING, header=header(export.out, columns, rate))
 
 
-class Dataset:
-    """Takes rows one at a time. Memory holds one row group of each split."""
+def _rows(extra: dict[str, str], export: Export, recording: str) -> Iterator[tuple[Segment, Row]]:
+    for segment, audio in with_flac(export, recording):
+        row = fields(export, segment) | {"audio": {"bytes": audio, "path": f"{segment.id}.flac"}}
+        yield segment, row | {name: as_text(segment.meta.get(key)) for name, key in extra.items()}
+
+
+@contextmanager
+def shard(columns: Columns, rate: int, path: Path) -> Iterator[Callable[[Row], None]]:
+    """One file, which takes rows one at a time. Memory holds one row group."""
+    features = {name: _feature(kind, rate) for name, kind in columns.items()}
+    schema = pa.schema(
+        [(name, _arrow(kind)) for name, kind in columns.items()],
+        {"huggingface": msgspec.json.encode({"info": {"features": features}})},
+    )
+    plain = [each.name for each in schema if not pa.types.is_nested(each.type)]
+    words = [
+        f"{each.name}.list.element.{inner.name}"
+        for each in schema
+        if pa.types.is_list(each.type)
+        for inner in each.type.value_type
+    ]
+    group: list[Row] = []
+
+    def flush() -> None:
+        writer.write_table(pa.Table.from_pylist(group, schema))
+        group.clear()
+
+    def add(row: Row) -> None:
+        group.append(row)
+        if len(group) >= GROUP_ROWS or sum(map(_size, group)) >= GROUP_BYTES:
+            flush()
+
+    with pq.ParquetWriter(  # the audio is compressed already
+        path,
+        schema,
+        compression=dict.fromkeys(plain + words, "snappy"),
+        use_dictionary=plain + words,
+        write_statistics=plain,
+        write_page_index=True,
+    ) as writer:
+        yield add
+        if group:
+            flush()
+
+
+def header(folder: Path, columns: Columns, rate: int) -> dict[str, Any]:
+    """What the card's front matter says of the files."""
+    found = {split: list(folder.glob(PATTERN.format(f"{split}-*"))) for split in SPLITS}
+    splits: list[dict[str, Any]] = [
+        {
+            "name": split,
+            "num_bytes": sum(path.stat().st_size for path in paths),
+            "num_examples": sum(pq.read_metadata(path).num_rows for path in paths),
+        }
+        for split, paths in found.items()
+        if paths
+    ]
+    files = [{"split": each["name"], "path": f"data/{each['name']}-*"} for each in splits]
+    size = sum(each["num_bytes"] for each in splits)
+    return {
+        "configs": [{"config_name": "default", "data_files": files}],
+        "dataset_info": {
+            "features": _described(columns, rate),
+            "splits": splits,
+            "download_size": size,
+            "dataset_size": size,
+        },
+    }
+
+
+class Dataset(ExitStack):
+    """Shards that are filled in turn, for a release that writes all its parts in one pass."""
 
     def __init__(self, folder: Path, columns: Columns, rate: int) -> None:
-        self._folder, self._columns, self._rate = folder / "data", columns, rate
-        features = {name: _feature(kind, rate) for name, kind in columns.items()}
-        self._schema = pa.schema(
-            [(name, _arrow(kind)) for name, kind in columns.items()],
-            {"huggingface": msgspec.json.encode({"info": {"features": features}})},
-        )
-        self._splits: dict[str, _Split] = {}
+        super().__init__()
+        self.header = partial(header, folder, columns, rate)
+        self._folder, self._shard = folder, partial(shard, columns, rate)
+        self._numbers, self._room = count(), 0
+        (folder / "data").mkdir(parents=True)
 
-    def __enter__(self) -> "Dataset":
-        self._folder.mkdir(parents=True)
-        return self
-
-    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
-        for split in self._splits.values():
-            split.close()
-
-    def add(self, split: str, row: dict[str, Any]) -> None:
-        if split not in self._splits:
-            self._splits[split] = _Split(self._folder, split, self._schema)
-        self._splits[split].add(row)
-
-    def header(self) -> dict[str, Any]:
-        """What the card's front matter says of the files."""
-        splits = [self._splits[name] for name in SPLITS if name in self._splits]
-        files = [{"split": each.name, "path": f"data/{each.name}-*"} for each in splits]
-        return {
-            "configs": [{"config_name": "default", "data_files": files}],
-            "dataset_info": {
-                "features": _described(self._columns, self._rate),
-                "splits": [
-                    {"name": each.name, "num_bytes": each.bytes, "num_examples": each.rows}
-                    for each in splits
-                ],
-                "download_size": sum(path.stat().st_size for path in self._folder.iterdir()),
-                "dataset_size": sum(each.bytes for each in splits),
-            },
-        }
+    def add(self, split: str, row: Row) -> None:
+        if self._room <= 0:
+            self.close()
+            path = self._folder / PATTERN.format(f"{split}-{next(self._numbers):05}")
+            self._add, self._room = self.enter_context(self._shard(path)), SHARD_BYTES
+        self._add(row)
+        self._room -= _size(row)
 
 
-class _Split:
-    def __init__(self, folder: Path, name: str, schema: pa.Schema) -> None:
-        self.name, self.rows, self.bytes = name, 0, 0
-        self._folder, self._schema = folder, schema
-        self._group: list[dict[str, Any]] = []
-        self._group_bytes = self._shard_bytes = 0
-        self._shards: list[Path] = []
-        self._writer: pq.ParquetWriter | None = None
-
-    def add(self, row: dict[str, Any]) -> None:
-        self._group.append(row)
-        self._group_bytes += len(row["audio"]["bytes"]) if row["audio"] else 0
-        if len(self._group) >= GROUP_ROWS or self._group_bytes >= GROUP_BYTES:
-            self._flush()
-
-    def close(self) -> None:
-        if self._group:
-            self._flush()
-        self._end_shard()
-        for shard in self._shards:
-            shard.rename(shard.with_name(f"{shard.name}-of-{len(self._shards):05}.parquet"))
-
-    def _flush(self) -> None:
-        group = pa.Table.from_pylist(self._group, self._schema)
-        self._group, self._group_bytes = [], 0
-        self._writer = self._writer or self._start_shard()
-        self._writer.write_table(group)
-        self.rows += len(group)
-        self.bytes += group.nbytes
-        self._shard_bytes += group.nbytes
-        if self._shard_bytes >= SHARD_BYTES:
-            self._end_shard()
-
-    def _start_shard(self) -> pq.ParquetWriter:
-        self._shards.append(self._folder / f"{self.name}-{len(self._shards):05}")
-        plain = [each.name for each in self._schema if not pa.types.is_nested(each.type)]
-        words = [
-            f"{each.name}.list.element.{inner.name}"
-            for each in self._schema
-            if pa.types.is_list(each.type)
-            for inner in each.type.value_type
-        ]
-        return pq.ParquetWriter(  # the audio is compressed already
-            self._shards[-1],
-            self._schema,
-            compression=dict.fromkeys(plain + words, "snappy"),
-            use_dictionary=plain + words,
-            write_statistics=plain,
-            write_page_index=True,
-        )
-
-    def _end_shard(self) -> None:
-        if self._writer:
-            self._writer.close()
-        self._writer, self._shard_bytes = None, 0
+def _size(row: Row) -> int:
+    return len(row["audio"]["bytes"]) if row["audio"] else 0
 
 
 def _arrow(kind: str | Mapping[str, str]) -> pa.DataType:

@@ -37,13 +37,13 @@ PACKET_TOLERANCE = 0.15  # seconds; an encoder's delay and padding are counted i
 
 def audible(export: Export) -> list[str]:
     """The recordings that have audio, for a format that is nothing without it."""
-    corpus, recordings = export.corpus, export.corpus.recordings
+    corpus, recordings = export.corpus, export.recordings
     names = [name for name in recordings if corpus.audio(name)]
     if recordings and not names:
         raise UsageError(
             f"The {export.format} format needs audio, and {corpus.path} was built without any."
         )
-    if silent := sorted(recordings.keys() - names):
+    if silent := sorted({*recordings} - {*names}):
         log.warning("Left out, as they have no audio: %s", ", ".join(silent))
     return names
 

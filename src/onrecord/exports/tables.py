@@ -6,7 +6,7 @@ from itertools import chain
 
 from onrecord.data.facts import as_text
 from onrecord.data.segment import Segment
-from onrecord.exports.export import Export
+from onrecord.exports.export import Export, texts
 from onrecord.system.escaping import csv_line, json_line
 
 RATES = ("speech_rate", "articulation_rate")
@@ -15,6 +15,7 @@ COLUMNS = (
     *("asr", "cer", "score", "kept", "reason", "voice_matches", "char_start", "char_end"),
     *RATES,
 )
+TEXTS = ("said_text", "record_text")
 
 
 def jsonl(export: Export) -> None:
@@ -24,10 +25,10 @@ def jsonl(export: Export) -> None:
 
 
 def csv(export: Export) -> None:
-    extra = meta_columns(export, COLUMNS)
+    extra = meta_columns(export, (*COLUMNS, *TEXTS))
     keys = tuple(extra.values())
     with export.out.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark
-        file.write(csv_line([*COLUMNS, *extra]))
+        file.write(csv_line([*COLUMNS, *extra, *TEXTS]))
         file.writelines(export.stream(partial(_csv_lines, keys)))
         file.writelines(_csv_row(keys, segment) for segment in _unfound(export))
 
@@ -54,7 +55,7 @@ def _transcript_keys(export: Export, name: str) -> set[str]:
 
 
 def _unfound(export: Export) -> Iterable[Segment]:
-    return export.corpus.unfound() if export.all else ()
+    return export.selection.chosen(export.corpus.unfound(), all=True) if export.all else ()
 
 
 def _json_lines(export: Export, recording: str) -> Iterator[bytes]:
@@ -71,4 +72,5 @@ def _csv_lines(keys: tuple[str, ...], export: Export, recording: str) -> Iterato
 
 def _csv_row(keys: tuple[str, ...], segment: Segment) -> str:
     own = (getattr(segment, column) for column in COLUMNS)
-    return csv_line(chain(own, (as_text(segment.meta.get(key)) for key in keys)))
+    meta = (as_text(segment.meta.get(key)) for key in keys)
+    return csv_line(chain(own, meta, texts(segment).values()))

@@ -2,39 +2,44 @@
 
 import io
 import tarfile
-from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
+from onrecord.data.segment import Segment
 from onrecord.exports.cards import Tally, write_card
-from onrecord.exports.clips import clips, fields
+from onrecord.exports.clips import fields, with_flac
 from onrecord.exports.export import Export
+from onrecord.exports.shards import counted, write_shards
 from onrecord.system.escaping import json_line
 
-SHARD_BYTES = 500 << 20
+Sample = dict[str, bytes]  # by file name
 
 
 def write(export: Export) -> None:
     tally = Tally(export)
-    shards: dict[str, tarfile.TarFile] = {}
-    counts: Counter[str] = Counter()
-    try:
-        for segment, audio in clips(export):
-            split = tally.add(segment)
-            if split not in shards:
-                shards[split] = tarfile.TarFile(export.out / f"{split}-{counts[split]:05}.tar", "w")
-                counts[split] += 1
-            members = {
-                "flac": audio,
-                "txt": export.label(segment).encode(),
-                "json": json_line(fields(export, segment) | {"meta": segment.meta}),
-            }
-            for suffix, content in members.items():
-                member = tarfile.TarInfo(f"{segment.id}.{suffix}")
-                member.size = len(content)
-                shards[split].addfile(member, io.BytesIO(content))
-            if shards[split].offset >= SHARD_BYTES:
-                shards.pop(split).close()
-    finally:
-        for shard in shards.values():
-            shard.close()
+    write_shards(export, "{}.tar", counted(tally), _samples, _shard)
     files = [{"split": split, "path": f"{split}-*.tar"} for split in tally.splits]
     write_card(tally, header={"configs": [{"config_name": "default", "data_files": files}]})
+
+
+def _samples(export: Export, recording: str) -> Iterator[tuple[Segment, Sample]]:
+    for segment, audio in with_flac(export, recording):
+        members = {
+            "flac": audio,
+            "txt": export.label(segment).encode(),
+            "json": json_line(fields(export, segment) | {"meta": segment.meta}),
+        }
+        yield segment, {f"{segment.id}.{suffix}": content for suffix, content in members.items()}
+
+
+@contextmanager
+def _shard(path: Path) -> Iterator[Callable[[Sample], None]]:
+    def add(sample: Sample) -> None:
+        for name, content in sample.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            shard.addfile(member, io.BytesIO(content))
+
+    with tarfile.TarFile(path, "w") as shard:
+        yield add

@@ -12,7 +12,7 @@ import numpy as np
 from onrecord.cut.reasons import REASONS
 from onrecord.data.sound import RATE
 from onrecord.reporting.habits import habits
-from onrecord.settings import Filters
+from onrecord.store.selection import Changes, Selection, Where, select, with_limits
 from onrecord.store.figures import (
     OUTCOMES,
     UNJUDGED,
@@ -21,7 +21,6 @@ from onrecord.store.figures import (
     Group,
     group_of,
     speech_of_words,
-    together,
 )
 from onrecord.store.reader import StoredCorpus
 from onrecord.system import files
@@ -30,6 +29,7 @@ from onrecord.system.progress import OnProgress
 # Where two recordings hold one word, the earlier of its classes counts.
 CLASSES = (
     "kept",
+    "not_selected",
     "silence",
     "not_in_record",
     "edited",
@@ -52,20 +52,31 @@ def report(
     corpus: StoredCorpus,
     *,
     unit: str | None = None,
-    filters: Filters | None = None,
+    min_score: float | None = None,
+    max_cer: float | None = None,
+    min_duration: float | None = None,
+    max_duration: float | None = None,
+    filters: Changes | None = None,
+    where: Where | None = None,
+    max_speaker_minutes: float | None = None,
+    max_repeats: int | None = None,
     progress: OnProgress | None = None,
 ) -> dict[str, Any]:
     """Every second and every word in exactly one class, with yields, thresholds and doubts.
 
-    The unit and the filters default to the corpus's own. The result is ready for JSON.
+    The keywords select as in `Corpus.segments`. The result is ready for JSON.
     """
-    census = corpus.census(unit, filters)
-    survey = _Survey(census, census.all(progress))
+    limits = {"min_score": min_score, "max_cer": max_cer}
+    limits |= {"min_duration": min_duration, "max_duration": max_duration}
+    census = corpus.census(unit, with_limits(corpus.settings, filters, **limits))
+    selection = select(corpus, census.unit, census.filters, where, max_speaker_minutes, max_repeats)
+    survey = _Survey(census, census.all(progress), selection)
     measured, transcripts = census.measured(survey.clips), list(survey.transcripts())
     words = {name: sum(each["words"][name] for each in transcripts) for name in CLASSES}
     return {
         "unit": census.unit,
         "filters": asdict(census.filters),
+        "selection": selection.described(),
         "total": survey.total() | {"words": words},
         "measured_exact": asdict(measured) if measured else None,
         "recalibrated_by": corpus.recalibration().judged,
@@ -93,9 +104,9 @@ class _Record:
 class _Survey:
     """Sums over all clips, first by each recording's groups, and then over those."""
 
-    def __init__(self, census: Census, figures: dict[str, Figures]) -> None:
+    def __init__(self, census: Census, figures: dict[str, Figures], selection: Selection) -> None:
         self.census, self.corpus, self.figures = census, census.corpus, figures
-        self.clips = clips = together(list(figures.values()))
+        self.clips = clips = census.selected(figures, selection)
         self.scores, self.outcomes = census.outcomes(clips)
         self.samples = clips["samples"].astype(float)
         self.groups = [group for each in figures.values() for group in each.groups]
@@ -109,6 +120,8 @@ class _Survey:
             return table.reshape(-1, len(CLASSES))
 
         self.records = self._records()
+        named = {group[0] for record in self.records.values() for group, _ in record.groups}
+        self.people = self.corpus.people(filter(None, named))
         firsts = dict(zip(figures, np.cumsum([0, *sizes]).tolist(), strict=False))
         self.audio, self.words = by_class(self.samples), by_class(clips["words"])
         self.once = self.words.copy()
@@ -122,7 +135,9 @@ class _Survey:
 
     def total(self) -> dict[str, Any]:
         length = sum(each.length for each in self.corpus.recordings.values())
-        return _audio(length, self.audio.sum(0).tolist(), self.kept.sum(0).tolist())
+        heard = {self.groups[at][1][0] for at in np.flatnonzero(self.kept[:, 0]).tolist()}
+        speakers = {"speakers": len({self.people.get(name or "") for name in heard} - {None})}
+        return _audio(length, self.audio.sum(0).tolist(), self.kept.sum(0).tolist()) | speakers
 
     def reasons(self) -> dict[str, float]:
         totals = np.bincount(self.outcomes, self.samples, len(OUTCOMES)).tolist()
@@ -198,12 +213,12 @@ class _Survey:
         owners = np.array([numbers.get(who, 0) if name else 0 for name, who in self.groups], int)
         heard = self.audio.sum(1) - self.audio[:, _DUPLICATE]
         table = np.column_stack([self.once[:, _KEPT], heard / RATE, self.audio[:, _KEPT] / RATE])
-        people = self.corpus.people(speaker for speaker, _, _ in written if speaker)
         sums: list[dict[str | None, Counter[str]]] = [defaultdict(Counter) for _ in GROUPINGS]
         for ((speaker, *facts), words), (kept_words, seconds, kept_seconds) in zip(
             written.items(), _summed(table, owners, len(numbers) + 1)[1:].tolist(), strict=True
         ):
-            for own, who in zip(sums, [people.get(speaker or "") or speaker, *facts], strict=True):
+            person = self.people.get(speaker or "") or speaker
+            for own, who in zip(sums, [person, *facts], strict=True):
                 own[who].update(
                     words=words, kept_words=kept_words, seconds=seconds, kept_seconds=kept_seconds
                 )
@@ -288,7 +303,8 @@ def _yield(name: str | None, amounts: Counter[str]) -> dict[str, Any]:
 
 def lost(amounts: Mapping[str, float]) -> float:
     """Of seconds or words by class, those that might have been kept and were not."""
-    return sum(amounts.values()) - amounts["kept"] - amounts["silence"] - amounts["duplicate"]
+    spared = "kept", "not_selected", "silence", "duplicate"
+    return sum(amount for name, amount in amounts.items() if name not in spared)
 
 
 def share(part: float, whole: float) -> float | None:

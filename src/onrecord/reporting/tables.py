@@ -16,6 +16,7 @@ MOST_GROUPS = 30  # rows of a yield table; the JSON has every row of every table
 MOST_ROWS = 15  # of the others
 BAR = 30  # characters
 HEADINGS = {
+    "not_selected": "not selected",
     "not_in_record": "not in the record",
     "too_long_or_short": "too long or short",
     "never_spoken": "never spoken",
@@ -40,6 +41,7 @@ def show(report: Report, console: Console) -> None:
 def _headline(report: Report) -> Iterator[str]:
     total, restored = report["total"], report["total"]["restored"]
     kept = f"{count(total['clips'], 'clip')} kept (unit: {report['unit']})"
+    kept += f" from {count(total['speakers'], 'named speaker')}" * bool(total["speakers"])
     exact = total["estimated_exact"]
     yield kept if exact is None else f"{kept}, an estimated {_percent(exact)} exact"
     if report["measured_exact"]:
@@ -60,6 +62,7 @@ def _total(report: Report) -> Iterator[Table]:
             *(_with_share(f"{words[name]:,}", words[name], written, name in WORDS)),
         )
         for name in CLASSES
+        if name != "not_selected" or seconds[name]
     ]
     rows.append(("total", _clock(total["duration"]), "", f"{written:,}", ""))
     yield _table("Where the audio and the words went", ["", "audio", "", "words", ""], rows)

@@ -39,6 +39,7 @@ from onrecord.text import load_language
 
 if TYPE_CHECKING:
     from onrecord.store.reader import StoredCorpus
+    from onrecord.store.selection import Selection
 
 T = TypeVar("T")
 
@@ -116,6 +117,21 @@ class Census:
                 if progress:
                     progress(done + 1, len(stale))
         return {name: figures for name, figures in found.items() if figures}
+
+    def selected(self, figures: dict[str, Figures], selection: "Selection") -> np.ndarray:
+        """The clips of all recordings, with what the selection leaves out ruled out."""
+        clips = together(list(figures.values()))
+        if selection.recordings is None:
+            return clips
+        clips, first = clips.copy(), 0
+        for name, each in figures.items():
+            reasons = selection.reasons(self.corpus, name, self.unit, self.filters)
+            own, first = clips[first : first + len(each.clips)], first + len(each.clips)
+            outcomes = np.resize([OUTCOMES.index(reason) for reason in reasons], len(own))
+            out = outcomes != 0
+            own["ruled"][out] = own["passing"][out] = outcomes[out]
+            own["labelled"][out] = False
+        return clips
 
     def outcomes(self, clips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The score and the outcome of each clip, as `StoredCorpus.segments` gives them."""

@@ -84,6 +84,27 @@ class StoredCorpus:
 
         return people(spellings, self.language, read_corrections(self.store.people))
 
+    @cached_property
+    def persons(self) -> dict[str, str | None]:
+        """`people` for every spelling in the records."""
+        speeches = (speech for each in self.transcripts.values() for speech in each.speeches)
+        return self.people({speech.speaker for speech in speeches if speech.speaker})
+
+    def person(self, segment: Segment) -> str | None:
+        """Who speaks, however the name is spelt; None for a role or an unknown speaker."""
+        return self.persons.get(segment.speaker or "")
+
+    def spellings(self, name: str) -> set[str]:
+        """Every way in which the records print this person or role."""
+        persons, plain = self.persons, name.casefold().split()
+        same = {
+            s for s, p in persons.items() if plain in (t.casefold().split() for t in (s, p or s))
+        }
+        if not same and (guess := (joint := self.people({*persons, name}))[name]):
+            same = {spelling for spelling in persons if joint[spelling] == guess}
+        meant = {persons[spelling] for spelling in same} - {None}
+        return same | {spelling for spelling, person in persons.items() if person in meant}
+
     def stamp(self, name: str, *, reviewed: bool = True) -> str:
         """Changes whenever the segments of this recording could, but for `recalibration`."""
         if name not in self._stamps:

@@ -37,7 +37,7 @@ _MEANINGS = {
 def write_report(corpus: StoredCorpus, path: str | os.PathLike[str], **options: Any) -> Path:
     """Write the report as HTML. The options are those of `Corpus.report`."""
     style = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "overview.css"))
-    with replacing(Path(path), file=True, signed=holds_report) as draft:
+    with replacing(Path(path), holds_report) as draft:
         page = render("overview.html", corpus, report=report(corpus, **options), style=style)
         draft.write_text(page, "utf-8")
     return Path(path)

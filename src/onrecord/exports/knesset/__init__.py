@@ -64,11 +64,13 @@ def write(export: Export) -> None:
     paired = {pair.transcript for each in corpus.recordings.values() for pair in each.pairings}
     heard = {name: _claim(_session_id(export, name), taken) for name in corpus.recordings}
     unheard = {name: _claim(name, taken) for name in corpus.transcripts if name not in paired}
-    failed = (
+    failed = [
         Sitting(metadata(_claim(each.name, taken), {}, corpus.language, None, ()))
         for each in corpus.failures
         if each.kind == "recording" and each.name not in corpus.recordings
-    )
+    ]
+    if export.selection.recordings is not None:
+        unheard, failed = {}, []
     totals = _Totals(export)
     with (export.out / "manifest.csv").open("w", encoding="utf-8", newline="") as manifest:
         manifest.write(csv_line(MANIFEST))
