@@ -1,11 +1,12 @@
 """A built corpus and its clips, with the jobs that can be done on it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import InitVar, dataclass, fields
-from functools import wraps
+from dataclasses import fields
+from functools import cache, wraps
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
 import msgspec
 import numpy as np
@@ -25,32 +26,42 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-FIELDS = tuple(field.name for field in fields(Segment))
+_values = attrgetter(*(field.name for field in fields(Segment)))
 
 
-@dataclass(frozen=True)
 class Clip(Segment):
     """A segment that knows where its audio is. Its fields are those of the JSON Lines export."""
 
-    flac: InitVar[Path | None] = None  # of its recording
+    __slots__ = ()
+    flac: ClassVar[Path | None] = None  # of its recording
 
-    def __post_init__(self, flac: Path | None) -> None:
-        object.__setattr__(self, "flac", flac)
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Segment) and _values(self) == _values(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Clip, tuple(getattr(self, name) for name in (*FIELDS, "flac"))
+        return _clip, (self.flac, _values(self))
 
     def load_audio(self) -> np.ndarray:
         """The clip's samples: mono, float32, at 16 kHz."""
         from onrecord.audio.clips import read_samples
 
-        if not (flac := vars(self)["flac"]) or self.start is None or self.end is None:
+        if not self.flac or self.start is None or self.end is None:
             raise UsageError(f"The clip {self.id} has no audio.")
-        return read_samples(flac, round(self.start * RATE), round(self.end * RATE))
+        return read_samples(self.flac, round(self.start * RATE), round(self.end * RATE))
 
     def to_dict(self) -> dict[str, Any]:
         """Its line of the JSON Lines export."""
         return msgspec.json.decode(msgspec.json.encode(self))
+
+
+@cache
+def _clip_class(flac: Path | None) -> type[Clip]:
+    """The class holds the path, which so survives `dataclasses.replace` and yet is no field."""
+    return type("Clip", (Clip,), {"__slots__": (), "flac": flac})
+
+
+def _clip(flac: Path | None, values: tuple[Any, ...]) -> Clip:
+    return _clip_class(flac)(*values)
 
 
 class Corpus(StoredCorpus):
@@ -125,7 +136,7 @@ class Corpus(StoredCorpus):
         for segment in segments:
             if segment.recording and segment.recording != name:
                 name, flac = segment.recording, self.audio(segment.recording)
-            yield Clip(*(getattr(segment, field) for field in FIELDS), flac)  # type: ignore[call-arg]
+            yield _clip(flac, _values(segment))
 
 
 def _also_by_path(

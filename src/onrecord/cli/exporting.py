@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -99,15 +99,20 @@ def export(
 ) -> None:
     from onrecord.exports.destination import read_receipt
 
-    given = context.params | {"filters": options.settings(changes), "cue": options.settings(cue)}
-    for own in ("path", "output", "format", "changes"):
-        del given[own]
+    given: dict[str, Any] = _keywords(context, "output", "format") | {"cue": options.settings(cue)}
     receipt = read_receipt(onrecord.export(path, format, output, **given))
     if receipt and receipt.clips is not None:
         hours = f" ({receipt.seconds / 3600:.2f} h)" * (not spell(receipt.seconds).endswith("h"))
         print(f"Wrote {output}: {count(receipt.clips, 'clip')}, {spell(receipt.seconds)}{hours}")
     else:
         print(f"Wrote {output}")
+
+
+def _keywords(context: Context, *own: str) -> dict[str, Any]:
+    """The options, but for the command's own, as the keywords of its job."""
+    given = {name: value for name, value in context.params.items() if name not in ("path", *own)}
+    changes = options.settings(given.pop("changes"))
+    return given | {"filters": changes}
 
 
 def _listed(title: str, lines: dict[str, str]) -> str:
@@ -139,9 +144,7 @@ def report(
     max_repeats: Repeats = None,
 ) -> None:
     """Show what was kept, what was lost and why."""
-    corpus, given = onrecord.Corpus(path), context.params | {"filters": options.settings(changes)}
-    for own in ("path", "as_json", "html", "changes"):
-        del given[own]
+    corpus, given = onrecord.Corpus(path), _keywords(context, "as_json", "html")
     if html:
         from onrecord.web import write_report
 

@@ -161,7 +161,7 @@ def _difference(old: Receipt, new: Receipt) -> str:
         old.recordings and set(old.recordings).isdisjoint(new.recordings)
     ):
         return f"it is an export of another corpus, called {old.corpus}"
-    return f"it is a {old.format} export" if old.format != new.format else ""
+    return f"it was exported as {old.format}" if old.format != new.format else ""
 
 
 def _is_empty(path: Path) -> bool:

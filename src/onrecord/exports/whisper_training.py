@@ -5,6 +5,7 @@ nothing lies between them that could be speech: no other segment, no recognised 
 """
 
 import logging
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -115,7 +116,7 @@ def _windows(export: Export, recording: str) -> Iterator[tuple[Window, Sequence[
     starts = [edges(clip)[0] for clip in clips]
     wanted = floor(SILENT_SHARE * len(runs) + int(digest(recording), 16) / 2**64)
     for start, end in _silences(quiet, wanted if clips else 0):
-        neighbour = clips[max(np.searchsorted(starts, start) - 1, 0)]  # whose split it shares
+        neighbour = clips[max(bisect(starts, start) - 1, 0)]  # whose split it shares
         yield _window(export, neighbour, start, end, (), ""), ()
 
 

@@ -177,6 +177,7 @@ def conditions(corpus: StoredCorpus, where: Where | None) -> tuple[Condition, ..
 
 
 def values(segment: Segment, key: str) -> list[str]:
+    found: Any
     if key == "sitting":
         found = sitting(segment)
     elif key in FIELDS:

@@ -166,8 +166,9 @@ def _settled(
         held[groups[key]].add(split)
     members: dict[str, str | None] = {}
     for key, group in groups.items():
-        split = max(held[group], key=SPLITS.index, default=None) if group else "train"
-        members[key] = split if own.members.get(key, (group, split))[1] == split else None
+        stored = own.members[key][1] if key in own.members else None
+        side = max(held[group], key=SPLITS.index, default=None) if group else stored or "train"
+        members[key] = side if stored in (None, side) else None
     return members, sorted(group for group, splits in held.items() if group and len(splits) > 1)
 
 
