@@ -60,8 +60,8 @@ def test_export_keeps_to_the_documented_fields(run, corpus, tmp_path):
         ("", False),
         ("This was", True),
     ]
-    assert run(*command, "--min-duration", 20)[0] == 0
-    assert not (tmp_path / "out.jsonl").read_text()
+    assert run(*command, "--min-duration", 20)[0] == 2
+    assert (tmp_path / "out.jsonl").read_text()
 
 
 def test_read_prints_json_lines(run, tmp_path):

@@ -73,8 +73,7 @@ def test_a_copied_or_thinned_export_is_still_ours(corpus, tmp_path):
     copy = shutil.copytree(corpus.export("srt", tmp_path / "out"), tmp_path / "copy")
     (copy / "second.srt").unlink()
     (copy / ".DS_Store").touch()
-    corpus.export("vtt", copy)
-    assert {path.suffix for path in copy.glob("[!.]*")} == {".vtt"}
+    assert (corpus.export("srt", copy) / "second.srt").exists()
 
 
 def test_the_corpus_and_its_inputs_are_refused(corpus):

@@ -12,7 +12,7 @@ import soundfile
 import yaml
 
 from onrecord.audio.clips import read_samples
-from onrecord.exports import parquet, webdataset
+from onrecord.exports import parquet, shards
 
 
 def samples_of(corpus, segment):
@@ -48,9 +48,9 @@ def test_datasets_loads_the_parquet_export(corpus, kept, tmp_path, load_dataset)
 
 def test_large_sets_are_divided_into_groups_and_shards(corpus, kept, tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "GROUP_ROWS", 5)
-    monkeypatch.setattr(parquet, "SHARD_BYTES", 500_000)
+    monkeypatch.setattr(shards, "SHARD_SAMPLES", 500_000)
     files = sorted((corpus.export("parquet", tmp_path / "out") / "data").iterdir())
-    assert files[1].name == f"train-00001-of-{len(files):05}.parquet"
+    assert files[1].name == "train-00001.parquet"
     assert pq.read_table(files, columns=["id"])["id"].to_pylist() == [s.id for s in kept]
     group = pq.read_metadata(files[0]).row_group(0)
     assert (group.num_rows, group.column(1).compression) == (5, "UNCOMPRESSED")
@@ -62,13 +62,15 @@ def test_the_card_counts_what_was_written_and_guesses_no_licence(corpus, kept, t
     assert front["pretty_name"] == "<Debates> | 1" and r"# \<Debates\> \| 1" in text
     assert front["dataset_info"]["splits"][0]["num_examples"] == len(kept)
     assert f"| train | {len(kept)} |" in text
-    assert f"**{np.mean([segment.score for segment in kept]):.1%}**" in text
+    total = corpus.report()["total"]
+    assert f"**{total['estimated_exact']:.1%}**" in text
+    assert f"| {total['speakers']} | 2 |" in text and total["speakers"] >= 2
     assert corpus.versions["onrecord"] in text and '"min_score"' in text
 
     assert (
-        card(corpus.export("flac", tmp_path / "out", license="CC0-1.0"))[0]["license"] == "cc0-1.0"
+        card(corpus.export("flac", tmp_path / "cc", license="CC0-1.0"))[0]["license"] == "cc0-1.0"
     )
-    front, _ = card(corpus.export("flac", tmp_path / "out", license="Our Own Licence"))
+    front, _ = card(corpus.export("flac", tmp_path / "cc", license="Our Own Licence"))
     assert (front["license"], front["license_name"]) == ("other", "our-own-licence")
 
 
@@ -91,7 +93,7 @@ def test_all_adds_the_rejected_clips_that_have_text(corpus, tmp_path):
 
 def test_webdataset_reads_the_shards(corpus, kept, tmp_path, monkeypatch):
     reader = pytest.importorskip("webdataset")
-    monkeypatch.setattr(webdataset, "SHARD_BYTES", 1_000_000)
+    monkeypatch.setattr(shards, "SHARD_SAMPLES", 500_000)
     paths = sorted(map(str, corpus.export("webdataset", tmp_path / "out").glob("*.tar")))
     found = list(reader.WebDataset(paths, shardshuffle=False))
     assert len(paths) > 1
