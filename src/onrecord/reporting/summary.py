@@ -12,7 +12,6 @@ import numpy as np
 from onrecord.cut.reasons import REASONS
 from onrecord.data.sound import RATE
 from onrecord.reporting.habits import habits
-from onrecord.store.selection import Changes, Selection, Where, select, with_limits
 from onrecord.store.figures import (
     OUTCOMES,
     UNJUDGED,
@@ -23,6 +22,7 @@ from onrecord.store.figures import (
     speech_of_words,
 )
 from onrecord.store.reader import StoredCorpus
+from onrecord.store.selection import Changes, Selection, Where, select, with_limits
 from onrecord.system import files
 from onrecord.system.progress import OnProgress
 
