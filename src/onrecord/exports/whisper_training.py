@@ -1,7 +1,7 @@
 """Windows of up to 30 s for fine-tuning Whisper, with timestamp tokens and the previous text.
 
 A window is one unbroken stretch of a recording. It runs on from one clip to the next only where
-nothing lies between them that could be speech: no other segment, no recognised word, and no VAD.
+nothing lies between them that could be speech: no written or recognised word, and no voice activity.
 """
 
 import logging
@@ -16,7 +16,7 @@ import numpy as np
 
 from onrecord.data.facts import fact
 from onrecord.data.segment import Segment, edges, joined
-from onrecord.data.sound import RATE
+from onrecord.data.sound import LEVEL_HOP, RATE
 from onrecord.exports import parquet, sound
 from onrecord.exports.cards import Tally, write_card
 from onrecord.exports.export import Export, texts
@@ -27,10 +27,12 @@ from onrecord.system.wording import count
 LONGEST = 30.0  # seconds
 TICK = 0.02  # seconds between timestamp tokens
 MOST_TOKENS = 440  # of the decoder's 448, by `most_tokens`
-OVERHANG = 0.1  # seconds that the VAD of a clip's own speech may reach into a pause
+BRIDGED = 1.2  # seconds of VAD that a pause between two clips may hold
+FAINT_DB = 15  # how far below both clips' voices that must lie...
+CLICK = 0.05  # ...but for this many seconds
 SILENT_SHARE = 0.03  # of the windows
 SHORTEST_SILENCE = 1.0  # seconds
-SILENCE_MARGIN = 0.4  # seconds from any speech
+SILENCE_MARGIN = 0.75  # seconds from any speech
 
 COLUMNS: parquet.Columns = {
     "id": "string",
@@ -100,9 +102,9 @@ def _windows(export: Export, recording: str) -> Iterator[tuple[Window, Sequence[
         log.warning("%s: left out %s of over 30 s.", recording, count(long, "clip"))
         clips = [clip for clip in clips if clip.duration <= LONGEST]
         export.amounts[recording] = len(clips), sum(clip.duration for clip in clips)
-    quiet, runs = _quiet(export, recording), list[list[Segment]]()
+    pauses, runs = _Pauses(export, recording), list[list[Segment]]()
     for clip in clips:
-        if runs and _may_follow(export, runs[-1], clip, quiet):
+        if runs and _may_follow(export, runs[-1], clip, pauses):
             runs[-1].append(clip)
         else:
             runs.append([clip])
@@ -115,55 +117,75 @@ def _windows(export: Export, recording: str) -> Iterator[tuple[Window, Sequence[
 
     starts = [edges(clip)[0] for clip in clips]
     wanted = floor(SILENT_SHARE * len(runs) + int(digest(recording), 16) / 2**64)
-    for start, end in _silences(quiet, wanted if clips else 0):
+    for start, end in pauses.longest(wanted if clips else 0):
         neighbour = clips[max(bisect(starts, start) - 1, 0)]  # whose split it shares
         yield _window(export, neighbour, start, end, (), ""), ()
 
 
-def _quiet(export: Export, recording: str) -> np.ndarray:
-    """The stretches in which nothing suggests speech, as (n, 2) seconds in order."""
-    corpus = export.corpus
-    everything = corpus.segments(recording, unit=export.unit, filters=export.filters, all=True)
-    words = [edges(word) for each in everything for word in each.words if word.start is not None]
-    heard, activity = corpus.alignment(recording).heard, corpus.sound(recording)
-    assert activity
-    samples = np.concatenate([activity.speech, np.column_stack([heard.starts, heard.ends])])
-    last = corpus.recordings[recording].length / RATE
-    busy = np.concatenate([samples / RATE, np.reshape(words, (-1, 2)), [(0, 0), (last, last)]])
-    busy = busy[busy[:, 0].argsort(kind="stable")]
-    gaps = np.column_stack([np.maximum.accumulate(busy[:-1, 1]), busy[1:, 0]])
-    return gaps[gaps[:, 0] < gaps[:, 1]]
+class _Pauses:
+    """Where a recording holds no speech, by all that the corpus knows of it."""
+
+    def __init__(self, export: Export, recording: str) -> None:
+        corpus = export.corpus
+        segments = corpus.segments(recording, unit=export.unit, filters=export.filters, all=True)
+        timed = [edges(word) for each in segments for word in each.words if word.start is not None]
+        heard, known = corpus.alignment(recording).heard, corpus.sound(recording)
+        assert known
+        self.length, self.levels, self.active = (
+            known.length / RATE,
+            known.levels,
+            known.speech / RATE,
+        )
+        recognised = np.column_stack([heard.starts, heard.ends]) / RATE
+        self.words = np.concatenate([recognised, np.reshape(timed, (-1, 2))])
+        self.middles = np.sort(self.words.mean(1))
+
+    def lies_between(self, one: Segment, other: Segment) -> bool:
+        """Whether two clips are parted by nothing but a pause.
+
+        The VAD bridges short pauses, so a little of it may be there if it is also faint.
+        """
+        start, end = edges(one)[1], edges(other)[0]
+        if start >= end:
+            return start == end
+        if np.ptp(self.middles.searchsorted([start, end])):
+            return False
+        first, last = self.active[:, 1].searchsorted(start), self.active[:, 0].searchsorted(end)
+        active = self.active[first:last].clip(start, end).tolist()
+        if len(active) > 2 or any(start < a and b < end for a, b in active):
+            return False
+        voice = min(np.percentile(self._levels(*edges(clip)), 80) for clip in (one, other))
+        loud = sum((self._levels(*each) > voice - FAINT_DB).sum() for each in active)
+        return sum(b - a for a, b in active) <= BRIDGED and loud * LEVEL_HOP / RATE <= CLICK
+
+    def longest(self, wanted: int) -> list[tuple[float, float]]:
+        """Those far from any word or VAD. Applause and room noise teach more than a breath."""
+        busy = np.concatenate([self.active, self.words, [(0, 0), (self.length, self.length)]])
+        busy = busy[busy[:, 0].argsort(kind="stable")]
+        starts = np.maximum.accumulate(busy[:-1, 1]) + SILENCE_MARGIN
+        gaps = np.round(np.column_stack([starts, busy[1:, 0] - SILENCE_MARGIN]), 3)
+        found = gaps[np.argsort(gaps[:, 0] - gaps[:, 1], kind="stable")[:wanted]].tolist()
+        return sorted(
+            (a, min(b, a + LONGEST - TICK)) for a, b in found if b - a >= SHORTEST_SILENCE
+        )
+
+    def _levels(self, start: float, end: float) -> np.ndarray:
+        first = min(int(start * RATE / LEVEL_HOP), len(self.levels) - 1)
+        return self.levels[first : max(int(end * RATE / LEVEL_HOP), first + 1)]
 
 
-def _may_follow(export: Export, run: list[Segment], clip: Segment, quiet: np.ndarray) -> bool:
-    (first, _), (_, pause), (start, end) = edges(run[0]), edges(run[-1]), edges(clip)
-    tokens = sum(most_tokens(export.label(each)) + 3 for each in (*run, clip))
-    if start < pause or end - first > LONGEST or tokens > MOST_TOKENS:
-        return False
-    if not _alike(export, run, clip):
-        return False
-    if start == pause:
-        return True
-    # Even a pause that is shorter than the overhangs must be quiet in its middle.
-    margin = min(OVERHANG, (start - pause) / 2)
-    at = np.searchsorted(quiet[:, 0], pause + margin, "right") - 1
-    return bool(at >= 0 and quiet[at, 1] >= start - margin)
+def _may_follow(export: Export, run: list[Segment], clip: Segment, pauses: _Pauses) -> bool:
+    return (
+        edges(clip)[1] - edges(run[0])[0] <= LONGEST
+        and sum(most_tokens(export.label(each)) + 3 for each in (*run, clip)) <= MOST_TOKENS
+        and _alike(export, run, clip)
+        and pauses.lies_between(run[-1], clip)
+    )
 
 
 def _alike(export: Export, run: Sequence[Segment], clip: Segment) -> bool:
     same_language = fact(run[-1].meta, "language") == fact(clip.meta, "language")
     return same_language and export.split(run[-1]) == export.split(clip)
-
-
-def _silences(quiet: np.ndarray, wanted: int) -> list[tuple[float, float]]:
-    """The longest, since applause and room noise teach more than a breath does."""
-    inner = np.round((quiet + np.array([SILENCE_MARGIN, -SILENCE_MARGIN])) * RATE) / RATE
-    longest = inner[np.argsort(inner[:, 0] - inner[:, 1], kind="stable")[:wanted]].tolist()
-    return sorted(
-        (start, min(end, start + LONGEST - TICK))
-        for start, end in longest
-        if end - start >= SHORTEST_SILENCE
-    )
 
 
 def _window(
