@@ -1,7 +1,7 @@
 """Windows of up to 30 s for fine-tuning Whisper, with timestamp tokens and the previous text.
 
 A window is one unbroken stretch of a recording. It runs on from one clip to the next only where
-nothing lies between them that could be speech: no written or recognised word, and no voice activity.
+nothing between them could be speech: no written or recognised word, and no voice activity.
 """
 
 import logging
