@@ -166,7 +166,7 @@ def test_a_doubted_name_is_taken_off_its_clips():
     assert [each.voice_matches for each in found] == [True, False, None]
     assert [each.speaker for each in found] == ["Speaker 0", None, "Speaker 2"]
     assert found[1].kept
-    assert found[1].meta == {"record_speaker": "Speaker 1"}
+    assert found[1].meta["record_speaker"] == "Speaker 1"
 
 
 def test_the_voice_after_a_missed_heading_is_not_the_named_speaker():

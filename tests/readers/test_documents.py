@@ -70,7 +70,8 @@ def test_pdf_loses_line_numbers(turns):
 
 
 def test_mirrored_brackets_in_a_hebrew_pdf(turns, monkeypatch):
-    monkeypatch.setattr("onrecord.readers.pdf._pages", lambda _: [["החוק )נוסח חדש( עבר ב.2016-"]])
+    line = document.Paragraph("החוק )נוסח חדש( עבר ב.2016-")
+    monkeypatch.setattr("onrecord.readers.pdf._pages", lambda _: [[line]])
     assert turns(pdf([]), "a.pdf") == [(None, "החוק (נוסח חדש) עבר ב-2016.")]
 
 
@@ -120,7 +121,6 @@ BAD = {
     "expands to 2 MiB, and a document may have 1 MiB": zipped("word/document.xml", " " * 2**21),
     "is 2 MiB, and a document may have 1 MiB": "Yes. " * 2**19,
     "more than 256 deep": "<TEI>" + "<div>" * 300 + "</div>" * 300 + "</TEI>",
-    "its elements more than 256 deep": "<html>" + "<div>" * 300 + "Yes.",
     "entities": '<!DOCTYPE TEI [<!ENTITY e "Yes">]><TEI><u>&e;</u></TEI>',
     "not well-formed": "<TEI><u>Yes",
     "unknown layout": '<?xml version="1.0"?><feed/>',

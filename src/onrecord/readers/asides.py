@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from onrecord.readers.draft import LINE_START, Draft
-from onrecord.readers.headings import is_name
+from onrecord.readers.labels import is_name
 
 # Beginnings of words, by the kind of note that they make.
 KINDS = {
@@ -17,7 +17,7 @@ KINDS = {
     "smích śmiech wesołość naurua skratt смех צחוק",
     "inaudible": "inaudib unintelligib indistinct indiscernib crosstalk unverständlich nerazumlj",
     "interruption": "interruption interjection heckl zuruf zwischenruf upadic dobacivanj "
-    "välihuu protestations",
+    "välihuu protestations protestas",
     "noise": "gavel murmur uproar commotion cough sighs hälinää koputtaa dzwonek poruszenie "
     "unruhe glocke remor rumores žamor",
 }
@@ -34,6 +34,7 @@ WORDS = re.compile(
 BRACKET = re.compile(
     r"\[\[(?:[^\[\]]|\[[^\[\]]*\]){1,2000}+\]\]|\[[^\[\]]{1,600}\]|\([^()]{1,600}\)"
 )
+STOPS = tuple(".?!…")
 MAX_DIRECTION_WORDS = 12
 
 
@@ -65,4 +66,7 @@ def say(draft: Draft, text: str, judge: Callable[[str], str | None] = kind_of) -
             width = 2 if bracket.startswith("[[") else 1
             draft.note(kind, bracket[width:-width])
             done = found.end()
+            # The stop in "No. (Applause). Never." is the bracket's own.
+            after_stop = text[max(found.start() - 2, 0) : found.start()].rstrip().endswith(STOPS)
+            done += after_stop and text[done : done + 2].rstrip() == "."
     draft.say(text[done:])

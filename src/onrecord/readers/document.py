@@ -74,3 +74,5 @@ class Paragraph:
     bookmarks: tuple[str, ...] = ()
     control: tuple[str, str] = ("", "")  # alias and tag of the Word content control around it
     line_starts: tuple[int, ...] = ()  # of the lines that were joined to its first
+    bold: int = 0  # how many of its first characters are
+    runs_on: bool = False  # by the layout it belongs to the paragraph before, unless it is a turn

@@ -1,170 +1,429 @@
-"""Which paragraphs open with the name of a speaker.
+"""Which paragraphs open with the name of a speaker, by the record's own style.
 
-"CHAIR: Order." does and "The point is this: it works." does not. A label between the two, such
-as "Answer:", is judged by the rest of the document.
+Each paragraph offers a label for each mark that could end one: a colon, a dash, a full stop, the
+end of bold type, the end of the paragraph. The labels that plainly are names show which mark this
+record uses, and what else its headings share (capitals, bold type, a line to themselves, a title).
+Every label is then weighed against that style.
 """
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
 
 from onrecord.errors import UsageError
+from onrecord.readers import labels
+from onrecord.readers.document import Paragraph
+from onrecord.readers.labels import Label, Shape
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-TITLES = _words(
-    "mr mrs ms miss dr sir lord lady hon chair chairman chairwoman chairperson president speaker "
-    "minister secretary senator deputy justice judge court witness clerk member members moderator "
-    "interviewer presidenta presidente président présidente präsident präsidentin voorzitter "
-    "heer mevrouw senyor senyora señor señora conseller consellera ministre ministro ministra "
-    "puhemies varapuhemies ministeri talman predsjednik predsjednica potpredsjednik predsednik "
-    'predsedavajući ministar marszałek wicemarszałek poseł předseda председатель היו"ר'
+TIME = r"[\[(]?\d?\d(?::\d\d){1,2}(?:[.,]\d+)?(?: ?[AaPp][Mm])?[\])]?"
+BLANK = r"[\s\u200b-\u200f\u202a-\u202e]*+"
+# Before the label: a bullet, a time, or the number of the speech ("Anf. 12", "Q12", "3.").
+LEAD_IN = re.compile(
+    rf"{BLANK}(?P<bold>\*\*)?(?P<sign>[○◯●◎◆◇■□▶►]\s*|{TIME}\s*(?:[-–]\s)?"
+    rf"|(?:[^\W\d]{{1,4}}\. ?|Q)\d{{1,4}}\.?\s+|\d{{1,4}}\.\s+)?{BLANK}(?=[^\W\d_])"
 )
-PARTICLES = _words(
-    "of the for and de del della di da dos das du des la le el i y e van von der den ter zu af "
-    "al bin ibn ben"
+LEAD_OUT = re.compile(rf"(?P<time>\s+{TIME})?[\s*\u200b-\u200f\u202a-\u202e]*$")
+MARKS = re.compile(
+    r"[(\[（][^()\[\]（）]*[)\]）]"  # nothing in a bracket ends a label
+    r"|(?P<COLON>(?::(?!\d\d|//)|[：︰﹕])(?:[-–—](?=\s|$))?)"
+    r"|(?P<STOP_DASH>\.\s*[-–—]+(?=\s|$)|\.\s*[–—]|(?<=[A-Z]{3})\.-(?=[^\W\d]))"
+    r"|(?P<STOP>\.(?=\*{0,2}\s))"
+    r"|(?P<DASH>\s[-–—]{1,2}\s|—)"
+    r"|(?P<GAP>[\t\u3000]|(?<![.,\s]) {2,})"
 )
-# No name holds these: they make a sentence, a salutation or the label of a field.
-PROSE = _words(
-    "is are was were be we you it this that these my our your dear fellow ladies gentlemen "
-    "friends colleagues said says asked following follows note remember first second third finally "
-    "example warning however look listen again so now well yes no fact quote result summary "
-    "conclusion problem reason date time place location subject title topic source agenda present "
-    "attendees apologies item section article chapter part step update ps re to from in "
-    "אני אנחנו אתה אתם הוא היא זה זאת כך ככה כי אומר אומרת אמר למשל לדוגמה להלן יש אין לא"
-    " מסקנות סעיף סיכום החלטה"
+AFTER_MARK = re.compile(r"[\s*\u200b-\u200f\u202a-\u202e]*")
+ABBREVIATION = re.compile(
+    r"(?:^|[\s.(])(?:[^\W\d_]|(?i:lt|col|gen|capt|eng|adv|st|jr|parl|dipl|ing))$"
 )
-TIME = r"(?:[\[(]?\d?\d(?::\d\d){1,2}(?:[.,]\d+)?[\])]?\s*(?:[-–]\s)?)?"
-MARKS = r"[\u200b-\u200f\u202a-\u202e]*+(?:\*\*)?"  # of direction, and Markdown's bold
-COLON = re.compile(
-    rf"{MARKS}{TIME}(?P<speaker>[^\W\d_](?:[^:：()\[\]]|\([^()]*\)|\[[^\[\]]*\]){{0,150}}?)"
-    rf"\s*{TIME}{MARKS}(?::(?!\d|//)|：){MARKS}\s*"
-)
-# "Mr. SMITH of Ohio. I yield." and "The PRESIDING OFFICER. Without objection."
-STOP = re.compile(
-    r"(?P<speaker>(?:(?:Mrs?|Ms|Dr)\.|The|Senator|Chair(?:wo)?man) (?:Mc|De|La)?[A-Z][A-Z'’-]{2,}"
-    r"(?: [A-Z][A-Z'’-]+){0,3}(?: of(?: [A-Z][a-z]+){1,2}| pro tempore)?(?: \([^()]*\))?)\.\s+"
-)
-# "M. le président. La séance est ouverte."
-FRENCH = re.compile(
-    r"(?P<speaker>(?:M\.|Mme) (?:l[ea] \w+|[A-ZÉ][\w'’-]+(?: (?:d[eu] )?[A-ZÉ][\w'’-]+){1,3}))"
-    r"\.\s+(?=\S)"
-)
-CLOCK = re.compile(r"\d:\d\d")
-DETAIL = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
+TOKEN = re.compile(rf"{labels.UNSPACED.pattern}|[^\W\d_]+")
+FREQUENT = 0.0005  # of all tokens; where there are no capitals, such a one starts no name
+INITIALS = re.compile(r" [A-Z][. ]+[A-Z][. ]+\w\w")
+EXAMINATION = ("Q", "A")
 MAX_HEADING_CHARS = 300
-MAX_NAME_WORDS = 10
+USUAL = 0.85  # of the plain headings share a trait that belongs to the style
+ENOUGH = 8  # headings, for a departure from the style to count double
+MINOR = 0.1  # of the headings must be plainly of a second style for it to be one
+
+
+class Mark(Enum):
+    """What ends a label. The value is how far that alone speaks for a heading."""
+
+    STOP_DASH = 1, "stop and dash"
+    COLON = 0, "colon"
+    BOLD = -1, "bold"
+    DASH = -1, "dash"
+    STOP = -1, "stop"
+    GAP = -1, "gap"
+    ALONE = -1, "alone"
+
+    @property
+    def weight(self) -> int:
+        return self.value[0]
 
 
 @dataclass(frozen=True, slots=True)
 class Heading:
     name: str
-    detail: str  # what follows the name in brackets
+    detail: str  # what else the label says, as in brackets
     end: int  # where the speech starts in the paragraph
+    position: str = ""
 
 
-class Shape(Enum):
-    PROSE = auto()
-    PHRASE = auto()  # short, but not written as a name: has to recur
-    NAME = auto()  # needs other headings around it
-    SURE = auto()  # in capitals, or with a title
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    at: int  # the paragraph
+    mark: Mark
+    label: Label
+    end: int
+    traits: frozenset[str]
+
+    @property
+    def name(self) -> str:
+        return self.label.name
+
+    @property
+    def shape(self) -> Shape:
+        return labels.shape(self.label.name)
 
 
-def find(paragraphs: Sequence[str], pattern: str | None = None) -> list[Heading | None]:
+# Traits that set a heading off from prose, so that having one counts as well as lacking it.
+DISTINCTIVE = frozenset({"bold", "capitals", "sign"})
+PLACINGS = frozenset({"alone", "inline"})
+
+
+def find(paragraphs: Sequence[Paragraph], pattern: str | None = None) -> list[Heading | None]:
     """The heading of each paragraph, if it has one."""
-    candidates = [candidate(text, pattern) for text in paragraphs]
     if pattern is not None:
-        return candidates
-    shapes = {heading.name: shape(heading.name) for heading in candidates if heading}
-    uses: Counter[str] = Counter()
-    opening: Counter[str] = Counter()  # the uses after which a new sentence starts
-    for heading, text in zip(candidates, paragraphs, strict=True):
-        if heading and shapes[heading.name] is not Shape.PROSE:
-            uses[heading.name] += 1
-            opening[heading.name] += not text[heading.end : heading.end + 1].islower()
-    first = candidates[0].name if candidates and candidates[0] else None
-    dialogue = uses.total() > 1 and uses.total() * 2 >= len(paragraphs) and first in uses
-    names = {name for name in +opening if shapes[name] is not Shape.PHRASE}
-
-    def speaks(name: str) -> bool:
-        if shapes[name] is Shape.PHRASE:
-            in_turn = dialogue and len(uses) > 1 and len(name.split()) <= 2
-            return in_turn or (opening[name] > 1 and len(+opening) > 1)
-        if shapes[name] is Shape.SURE:
-            return name in names or name.isupper() or dialogue
-        return dialogue or (name in names and (len(names) > 1 or uses[name] > 1 or name == first))
-
-    speakers = set(filter(speaks, uses))
-    return [heading if heading and heading.name in speakers else None for heading in candidates]
+        return [matched(paragraph.text, pattern) for paragraph in paragraphs]
+    offered: dict[Mark, list[Candidate]] = defaultdict(list)
+    for at, paragraph in enumerate(paragraphs):
+        for each in candidates(paragraph, at):
+            offered[each.mark].append(each)
+    offered[Mark.ALONE] = _before_speech(offered[Mark.ALONE], len(paragraphs))
+    record = _Record(paragraphs)
+    styles = [_Style(found, record) for found in offered.values() if found]
+    styles.sort(key=lambda style: -style.strength)
+    chosen: list[Heading | None] = [None] * len(paragraphs)
+    if styles and styles[0].strength:
+        main = styles[0]
+        others = [each for style in styles[1:] for each in main.admits(style)]
+        for each in [*others[::-1], *main.headings]:
+            chosen[each.at] = Heading(each.name, each.label.detail, each.end, each.label.position)
+    return chosen
 
 
-def find_alone(paragraphs: Sequence[str]) -> list[Heading | None]:
-    """Headings with no colon: a name, perhaps with a time, in a paragraph of its own.
+def candidates(paragraph: Paragraph, at: int = 0) -> Iterator[Candidate]:
+    """The shortest label before each kind of mark, unless it is plainly prose."""
+    text = paragraph.text
+    if not (lead := LEAD_IN.match(text, 0, MAX_HEADING_CHARS)):
+        return
+    for mark, stop, after in _ends(paragraph, lead.end()):
+        out = LEAD_OUT.search(text, max(lead.end(), stop - 40), stop)
+        assert out
+        label = labels.parse(text[lead.end() : out.start()])
+        if labels.shape(label.name) is Shape.PROSE and label.name not in EXAMINATION:
+            continue
+        end = after + len(AFTER_MARK.match(text, after)[0])  # type: ignore[index]
+        rest = text[end : end + 80]
+        traits = {
+            "bold": bool(lead["bold"]) or (paragraph.bold > lead.end() and not rest)
+            or lead.end() < paragraph.bold <= end,
+            "capitals": labels.has_capitals(label.name) or label.name in EXAMINATION,
+            "sign": bool(lead["sign"] or out["time"]),
+            "words": " " in label.name,
+            "described": bool(label.detail or label.position)
+            or labels.shape(label.name) is Shape.TITLED
+            or bool(INITIALS.search(label.name)),
+            "alone" if not rest else "inline": True,
+            "opens": not paragraph.runs_on,
+            "sentence": not rest[:1].islower(),
+            "set off": not rest or not (rest.isupper() or paragraph.bold >= len(text)),
+        }  # fmt: skip
+        yield Candidate(at, mark, label, end, frozenset(filter(traits.get, traits)))
 
-    A section's title looks the same, so the names must be timed or must take turns.
-    """
-    labels = [_label(text) for text in paragraphs]
-    found = [None if after else label for label, after in pairwise(labels)] + [None] * bool(labels)
-    uses = Counter(heading.name for heading in found if heading)
-    timed = sum(bool(h and CLOCK.search(text)) for h, text in zip(found, paragraphs, strict=True))
-    again = [n for name, n in uses.items() if n > 1 and (" " in name or name.lower() in TITLES)]
-    in_turn = len(again) > 1 and 2 * sum(again) >= uses.total()
-    return found if in_turn or 2 * timed > max(uses.total(), 2) else [None] * len(found)
+
+def _ends(paragraph: Paragraph, start: int) -> Iterator[tuple[Mark, int, int]]:
+    """Each mark, with where the label stops and where the mark does."""
+    text, seen = paragraph.text, set[Mark]()
+    for found in MARKS.finditer(text, start, start + MAX_HEADING_CHARS):
+        if not found.lastgroup or (mark := Mark[found.lastgroup]) in seen:
+            continue
+        label, last = text[start : found.start()], not text[found.end() :].strip()
+        if mark is Mark.STOP and not last and labels.INITIALLED.fullmatch(f"{label}."):
+            seen.add(mark)
+            yield mark, found.end(), found.end()
+            continue
+        if label.endswith((",", ", ")):
+            return
+        if mark is Mark.GAP and re.fullmatch(TIME, text[found.end() :]):
+            continue
+        if mark is Mark.STOP and label not in EXAMINATION and is_abbreviation(label):
+            continue
+        if mark.weight >= 0 or not last:
+            seen.add(mark)
+            yield mark, found.start(), found.end()
+        if mark.weight >= 0:
+            return
+    bold = text[: paragraph.bold].rstrip()
+    if start < len(bold) < min(len(text), MAX_HEADING_CHARS) and not seen - {Mark.STOP}:
+        rest = text[len(bold) : len(bold) + MAX_HEADING_CHARS]
+        brackets = re.match(rf"(?:{labels.BRACKET.pattern})*(?=\s+[^\W\d])", rest)
+        if brackets and bold[-1] not in ".,":
+            yield Mark.BOLD, len(bold) + brackets.end(), len(bold) + brackets.end()
+    if len(text) < MAX_HEADING_CHARS and not seen - {Mark.GAP} and text[-1] not in ".,…。":
+        yield Mark.ALONE, len(text), len(text)
 
 
-def _label(text: str) -> Heading | None:
-    heading = candidate(f"{text}:")
-    whole = heading and heading.end > len(text) and not text.endswith((".", ",", "…"))
-    return replace(heading, end=len(text)) if heading and whole and is_name(heading.name) else None
+def is_abbreviation(text: str) -> bool:
+    """Would a full stop after this text belong to its last word?"""
+    word = re.split(r"[\s(]", text[-20:])[-1]
+    return word.lower() in labels.ABBREVIATED or ABBREVIATION.search(text[-8:]) is not None
 
 
-def candidate(text: str, pattern: str | None = None) -> Heading | None:
-    """What would be the heading of `text`, were its label a name."""
-    if pattern is None:
-        found = STOP.match(text) or FRENCH.match(text) or COLON.match(text, 0, MAX_HEADING_CHARS)
+def _before_speech(alone: list[Candidate], paragraphs: int) -> list[Candidate]:
+    """A name that another follows is in a list."""
+    names = [each for each in alone if each.shape >= Shape.NAME or not _has_case(each.name)]
+    listed = {each.at for each in names if _has_case(each.name)} | {paragraphs}
+    return [each for each in names if each.at + 1 not in listed]
+
+
+def _has_case(name: str) -> bool:
+    return name.upper() != name.lower()
+
+
+class _Record:
+    """What the rest of the document says of a label."""
+
+    def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
+        self.texts = [paragraph.text for paragraph in paragraphs]
+        self.paragraphs = sum(not paragraph.runs_on for paragraph in paragraphs)
+        self.tokens: Counter[str] = Counter()
+        for text in self.texts:
+            self.tokens.update(TOKEN.findall(text))
+        self.total = self.tokens.total()
+        self.ordinary = set(filter(str.islower, self.tokens))
+
+    def is_wording(self, name: str) -> bool:
+        """Does it start with an ordinary word, whose capital may be that of a sentence?"""
+        if not _has_case(name):
+            uses = self.tokens[next(iter(TOKEN.findall(name)), "")]
+            return uses > max(3, FREQUENT * self.total)
+        first, *rest = labels.keys(name)
+        return first in self.ordinary and sum(key not in self.ordinary for key in rest) < 2
+
+    def announces(self, each: Candidate) -> bool:
+        """Was the name called just before?"""
+        last = labels.keys(each.name)[-1]
+        before = " ".join(text[-200:] for text in self.texts[max(each.at - 2, 0) : each.at])
+        return len(last) > 2 and last not in self.ordinary and last in before.lower()
+
+
+class _Style:
+    """The headings that end in one mark, and the traits that they share."""
+
+    def __init__(self, offered: list[Candidate], record: _Record) -> None:
+        self.offered, self.record, self.mark = offered, record, offered[0].mark
+        firm = [each for each in offered if not each.label.loose]
+        self.uses = Counter(each.name for each in firm if "sentence" in each.traits)
+        self.in_dialogue = (
+            self.mark.weight >= 0
+            and len({each.name for each in firm}) > 1
+            and 2 * len(firm) >= record.paragraphs
+            and firm[0].at <= len(record.texts) // 20
+        )
+        self.plain = self._plain([each for each in firm if "sentence" in each.traits])
+        shared = Counter(trait for each in self.plain for trait in each.traits)
+        self.usual = {trait for trait, n in shared.items() if n >= USUAL * len(self.plain)}
+        # Titles and parties that are on no list: what the labels of different people share.
+        parts = Counter(
+            part for label in {each.label for each in self.plain} for part in _parts(label)
+        )
+        self.familiar = {part for part, n in parts.items() if n > 2}
+        self.established = {
+            name.casefold()
+            for name, n in Counter(c.name for c in self.plain if self.usual <= c.traits).items()
+            if n > 1
+        }
+        self.headings = [each for each in offered if self._weigh(each) >= 2]
+        if not self._is_used():
+            self.headings = []
+        self.strength = len(self.headings) * (2 + self.mark.weight)
+
+    def _plain(self, firm: list[Candidate]) -> list[Candidate]:
+        """The labels that need little help to be taken for names."""
+
+        names = Counter(t for _, t in {(c.name, t) for c in firm for t in c.traits & PLACINGS})
+        placing = max(sorted(PLACINGS), key=names.__getitem__)
+
+        def is_plain(each: Candidate) -> bool:
+            recurs, distinct = self.uses[each.name] > 1, bool(each.traits & DISTINCTIVE)
+            if each.shape is Shape.TITLED or each.name in EXAMINATION:
+                return True
+            if not _has_case(each.name):
+                placed = recurs and self.mark.weight >= 0 and placing in each.traits
+                return placed or "sign" in each.traits
+            if each.shape < Shape.NAME:
+                return False
+            if "words" not in each.traits:
+                return distinct and (recurs or "described" in each.traits)
+            return (recurs or distinct) or not self.record.is_wording(each.name)
+
+        plain = list(filter(is_plain, firm))
+        # Single words that recur are names only where such names are the rule.
+        single = [c for c in firm if self.uses[c.name] > 1 and not is_plain(c)]
+        return plain + single if len(single) > len(plain) and self.mark.weight >= 0 else plain
+
+    def _weigh(self, each: Candidate) -> int:
+        """Points for and against a label. Two make a heading."""
+        marked = each.traits & self.usual & DISTINCTIVE
+        initialled = labels.INITIALLED.fullmatch(each.name)
+        if each.label.loose and not (initialled or self._allows_any_tail(marked)):
+            return 0
+        bare = not marked and each.traits.isdisjoint({"words", "described"})
+        if bare and self.mark.weight < 0 and self.mark is not Mark.ALONE:  # "Thanks. Next item."
+            return 0
+        if each.name.casefold() in self.established and self.mark.weight >= 0:
+            return 2
+        points = len(marked) + 2 * self.in_dialogue
+        proven = self.mark.weight < 0 and len(self.established) > 1
+        points += 0 if proven else self.mark.weight
+        points += "sign" in marked
+        if each.shape is Shape.TITLED or each.name in EXAMINATION:
+            points += 3
+        elif each.shape is Shape.NAME and not self.record.is_wording(each.name):
+            points += 1 + ("words" in each.traits or "words" not in self.usual)
+        elif each.shape is Shape.PHRASE and _has_case(each.name):
+            points -= len(each.name.split()) > 2 and not _ends_in_name(each.name)
+        points += "capitals" in each.traits - marked and each.shape is Shape.NAME
+        points += self.uses[each.name] > 1
+        points += bool(each.label.position or (each.label.detail and not each.label.loose))
+        points += not self.familiar.isdisjoint(_parts(each.label))
+        points += self.record.announces(each) and (
+            "words" in each.traits or "words" not in self.usual
+        )
+        if not _has_case(each.name):  # it lacks the help of capitals
+            fits = len(self.uses) > 1 and not self.usual - each.traits - {"words", "described"}
+            like_a_name = fits and len(TOKEN.findall(each.name)) > 1 and 2 < len(each.name) < 20
+            points += fits + (like_a_name and not self.record.is_wording(each.name))
+        return points - self._departures(each, marked)
+
+    def _departures(self, each: Candidate, marked: frozenset[str]) -> int:
+        """Points off for the usual traits that it lacks."""
+        lacking = (self.usual | {"sentence"}) - each.traits
+        if len(self.plain) < ENOUGH and self.mark.weight >= 0:  # a few may agree by chance
+            slight = lacking & {"capitals", "described", "words", "inline", "sign"}
+            return 2 * len(lacking - slight) + (len(slight) > 2)
+        recurs = self.uses[each.name] > 1
+        if self.mark is Mark.STOP_DASH or marked - {"capitals"} or (marked and recurs):
+            lacking -= {"words", "described"}  # its layout leaves no doubt, whatever its wording
+        if recurs and "words" in each.traits:
+            lacking -= {"described"}
+        return 2 * len(lacking - {"words"} if self.in_dialogue else lacking)
+
+    def _allows_any_tail(self, marked: frozenset[str]) -> bool:
+        """ "Mr Lee, I ask you this:" is a sentence, unless something else marks it as a heading."""
+        if self.mark in (Mark.COLON, Mark.ALONE):
+            return self.mark is Mark.COLON and bool(marked - {"capitals"})
+        return self.mark is Mark.STOP_DASH or bool(marked)
+
+    def _is_used(self) -> bool:
+        """Are these the record's headings, or a few sentences that happen to look so?"""
+        if not self.headings:
+            return False
+        uses = Counter(each.name for each in self.headings)
+        first = self.headings[0]
+        if self.mark.weight >= 0:
+            evident = first.shape is Shape.TITLED or "capitals" in first.traits or first.at == 0
+            return evident or uses.total() > 1
+        if self.usual & {"sign"} or (self.usual & DISTINCTIVE and self.mark is not Mark.ALONE):
+            return uses.total() > 1 or first.shape is Shape.TITLED
+        # With no mark of its own a heading looks like a section's title or a short sentence.
+        again = [
+            name
+            for name, n in uses.items()
+            if n > 1 and (" " in name or labels.is_title(name.lower()))
+        ]
+        spread = self.headings[0].at <= len(self.record.texts) // 3
+        if self.mark is not Mark.ALONE and "described" in self.usual:
+            return len(uses) > 1 and spread
+        backed = sum(c.name in again or "described" in c.traits for c in self.headings)
+        return len(again) > 1 and 2 * backed >= uses.total() and spread
+
+    def admits(self, other: "_Style") -> list[Candidate]:
+        """The headings of another style: a second one that the record uses, or slips of the pen."""
+        if other.mark is Mark.ALONE:
+            evident = [c for c in other.headings if "sign" in c.traits and c.shape is Shape.TITLED]
+        elif other.mark.weight >= 0:
+            evident = [
+                c for c in other.headings if c.shape is Shape.TITLED and "set off" in c.traits
+            ]
+        else:
+            evident = [
+                each
+                for each in other.headings
+                if "capitals" in each.traits
+                and (each.shape is Shape.TITLED or each.name in EXAMINATION)
+            ]
+        if len(evident) >= MINOR * len(self.headings) and not _is_list(evident):
+            return other.headings
+        marked = self.usual & DISTINCTIVE
+        return [
+            each
+            for each in other.offered
+            if self.usual <= each.traits
+            and (marked or other.mark.weight >= 0)
+            and (other.mark is not Mark.ALONE or each.name.casefold() in self.established)
+            and self._weigh(each) + min(other.mark.weight, 0) >= 2
+        ]
+
+
+def _is_list(found: list[Candidate]) -> bool:
+    """ "A." answers a "Q.", and without one is the letter of an item."""
+    names = {each.name for each in found}
+    return "A" in names and "Q" not in names
+
+
+def _ends_in_name(name: str) -> bool:
+    return all(word[0].isupper() for word in name.split()[-2:])
+
+
+def _parts(label: Label) -> set[str]:
+    """How a label begins and ends, and its details."""
+    words = labels.keys(label.name)
+    if labels.UNSPACED.match(label.name):
+        edges = {f"<{label.name[-2:]}"} if len(label.name) > 2 else set()
     else:
-        found = compiled(pattern).match(text)
+        edges = {f"{words[0]}>", f"<{words[-1]}"} if len(words) > 1 else set()
+    return edges | set(filter(None, label.detail.split("; ")))
+
+
+def matched(text: str, pattern: str) -> Heading | None:
+    """The heading that the user's pattern finds."""
+    found = compiled(pattern).match(text)
     if not found or not found.end():
         return None
     label = found.groupdict().get("speaker") or next(filter(None, found.groups()), found[0])
-    name = " ".join(DETAIL.sub("", label).split()).strip(" :") or label.strip("()[] :")
-    return Heading(name, "; ".join(DETAIL.findall(label)), found.end())
+    name = " ".join(labels.BRACKET.sub("", label).split()).strip(" :") or label.strip("()[] :")
+    return Heading(name, "; ".join(labels.BRACKET.findall(label)), found.end())
 
 
-def opens_turn(line: str, pattern: str | None = None) -> bool:
-    heading = candidate(line, pattern)
-    return heading is not None and (pattern is not None or shape(heading.name) is not Shape.PROSE)
-
-
-def is_name(label: str) -> bool:
-    return shape(DETAIL.sub("", label)) in (Shape.NAME, Shape.SURE)
-
-
-def shape(name: str) -> Shape:
-    words = name.replace(",", " ").split()
-    plain = [word.lower().strip(".") for word in words]
-    titled = not TITLES.isdisjoint(plain)
-    prose = PROSE.intersection(plain) - ({"first", "second", "third"} if titled else set())
-    # A full stop may end a title or an initial, but not a sentence.
-    stops = any(len(word) > 5 and word.endswith(".") for word in words)
-    marks = re.search(r'[?!;“”„«»]|(?:^|\s)"', name) or name.count(",") > 1
-    if not 0 < len(words) <= MAX_NAME_WORDS or prose or stops or marks:
-        return Shape.PROSE
-    if name.upper() == name.lower():  # a script without capitals
-        short = len(words) <= 4 and len(name) <= 30 and not re.search("[,.，。、]", name)
-        return Shape.SURE if titled and short else Shape.PHRASE if short else Shape.PROSE
-    common = [w for w in words if w.islower() and w.strip(".") not in TITLES | PARTICLES]
-    if name[0].islower() or common or words[-1] in PARTICLES:
-        if plain[0] in TITLES and words[-1].istitle() and len(words) > 2 and words[-2].istitle():
-            return Shape.NAME  # "Ministar financija Ana Horvat"
-        return Shape.PHRASE if len(words) <= 6 else Shape.PROSE
-    return Shape.SURE if titled or (name.isupper() and len(name) > 1) else Shape.NAME
+def opening(line: str) -> Candidate | None:
+    """The label of a line that looks like a heading even out of context."""
+    return next(
+        (
+            each
+            for each in candidates(Paragraph(line))
+            if not each.label.loose
+            and (
+                each.mark.weight >= 0
+                or "sign" in each.traits
+                or (each.mark is Mark.STOP and "capitals" in each.traits)
+            )
+        ),
+        None,
+    )
 
 
 def compiled(pattern: str) -> re.Pattern[str]:

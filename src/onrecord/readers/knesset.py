@@ -15,7 +15,7 @@ from typing import Any
 from onrecord.data.transcript import Transcript
 from onrecord.readers.document import Paragraph
 from onrecord.readers.draft import Draft, finish, known, tidy
-from onrecord.readers.headings import Shape, shape
+from onrecord.readers.labels import Shape, shape
 
 # By the first word of a marker, a style or a content control.
 ROLES = {"יור": "Chairperson", "דובר": "Regular", "אורח": "Guest", "קריאה": "", "קריאות": ""}

@@ -1,134 +1,172 @@
-"""Running text: wrapped lines become paragraphs, and paragraphs speeches, in any format."""
+"""Running text: its paragraphs become speeches, in any format."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from onrecord.data.transcript import Transcript
-from onrecord.readers import asides, headings, knesset
+from onrecord.readers import asides, dates, headings, knesset, lines, pages
 from onrecord.readers.document import Document, Paragraph
-from onrecord.readers.draft import LINE_START, Draft, finish, known
-from onrecord.readers.headings import candidate, opens_turn
+from onrecord.readers.draft import LINE_START, Draft, finish, known, tidy
+from onrecord.readers.headings import Heading
 
 # Labels that stand for anybody, so that two of them are not one person.
-UNNAMED = ("unknown", "unidentified", "voice", "voices", "audience", "hon. members", "an hon.")
+UNNAMED = re.compile(
+    r"(?:unknown|unidentified|voices?|audience|(?:some |an )?hon(?:\.|ou?rable)? members?)(?: |$)",
+    re.IGNORECASE,
+)
+RULE = re.compile(r"[_*=⁂ -]{3,}|⁂")
+SENTENCE_END = re.compile(r"[.!?…:;,。！？：–—-][\"'”’»」)]*$")
+BRACKETED = re.compile(
+    r"\((?:[^()]|\([^()]*\)){1,1000}+\)\.?|\[(?:[^\[\]]|\[[^\[\]]*\]){1,2000}+\]\.?"
+)
+TITLE_CHARS = 200
+OPENING_PARAGRAPHS = 20  # among which a record's title is
 
-WIDTHS = range(24, 201)  # characters; longer lines are whole paragraphs
-FULL = 0.8  # of the width, since letters differ in width
-ENDED = re.compile(r"[.!?…:。！？\])–—-][\"'”’»]*$")
-BROKEN = re.compile(r"\w[-‐\xad]$")
-WORD = re.compile(r"\w+(?:-\w+)*")
-UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
-CONJUNCTIONS = ("and", "or", "und", "oder", "ja", "tai", "sekä", "en", "och", "og", "i")
+Headed = Sequence[tuple[Paragraph, Heading | None]]
 
 
 def read_plain(document: Document) -> Transcript:
-    text = document.printable.replace("\r\r\n", "\n")
-    return transcript(document, unwrap(text.splitlines(), document.speaker_pattern))
+    printed: list[Paragraph] = []
+    starts = []
+    for page in document.printable.replace("\r\r\n", "\n").split("\f"):
+        starts.append(len(printed))
+        printed += map(Paragraph, page.splitlines())
+    body = pages.body(printed, starts[1:])
+    return transcript(document, lines.unwrap(body, document.speaker_pattern))
 
 
 def transcript(document: Document, paragraphs: Iterable[Paragraph], **meta: Any) -> Transcript:
     """A heading starts a speech. Where nobody is named, each paragraph is a speech."""
     filled = [paragraph for paragraph in paragraphs if paragraph.text.strip()]
     if document.speaker_pattern is None and knesset.is_protocol(filled):
-        return knesset.transcript(document.name, filled)
-    texts = [paragraph.text.strip() for paragraph in filled]
-    drafts: list[Draft] = []
-    in_turn, topic = False, None
-    found = headings.find(texts, document.speaker_pattern)
-    if document.speaker_pattern is None and not any(found):
-        found = headings.find_alone(texts)
-    for paragraph, text, heading in zip(filled, texts, found, strict=True):
-        is_title = paragraph.style.lower().startswith(("heading", "title", "subtitle"))
-        if is_title and not (heading and (document.speaker_pattern or heading.end == len(text))):
-            topic, heading = " ".join(text.split()), None
-        if heading:
-            drafts.append(turn(heading, agenda_item=topic))
-            in_turn, text = True, text[heading.end :]
-        elif not in_turn:
-            drafts.append(Draft(agenda_item=topic))
-        if is_title and not heading:
-            drafts[-1].note("heading", text)
-        elif not heading and asides.BRACKET.fullmatch(text.removesuffix(".")):
-            drafts[-1].note(asides.kind_of(text) or "note", text.removesuffix(".")[1:-1])
-        else:
-            skipped = len(paragraph.text.rstrip()) - len(text)
-            starts = [at - skipped for at in paragraph.line_starts if at > skipped]
-            lines = (text[start:end] for start, end in pairwise([0, *starts, len(text)]))
-            asides.say(drafts[-1], LINE_START.join(lines))
-        drafts[-1].paragraph()
+        return knesset.transcript(document.name, [paragraph for paragraph, _ in _joined(filled)])
+    filled = [_stripped(each) for each in filled if not RULE.fullmatch(each.text.strip())]
+    found = headings.find(filled, document.speaker_pattern)
+    headed = list(_joined(filled, _examined(filled, found)))
+    meta = {"date": dates.in_title([meta.get("title", ""), *_titles(headed)])} | meta
+    drafts = list(_drafts(headed, document.speaker_pattern))
     return Transcript(document.name, finish(drafts), known(meta))
 
 
-def turn(heading: headings.Heading, **meta: Any) -> Draft:
-    anybody = f"{heading.name.lower()} ".startswith(tuple(f"{label} " for label in UNNAMED))
-    speaker = None if anybody else heading.name or None
-    return Draft(speaker, speaker_detail=heading.detail, **meta)
+def turn(heading: Heading, **meta: Any) -> Draft:
+    speaker = None if UNNAMED.match(heading.name) else heading.name or None
+    return Draft(speaker, speaker_detail=heading.detail, position=heading.position, **meta)
 
 
-def unwrap(lines: Sequence[str], pattern: str | None, *, typeset: bool = False) -> list[Paragraph]:
-    """Join wrapped lines. In `typeset` text a hyphen at the end of a line is presumed soft."""
-    lines = [line.strip() for line in lines]
-    width = _width(lines)
-    words: Counter[str] = Counter()
-    if any(BROKEN.search(line[-2:]) for line in lines):
-        words.update(WORD.findall(" ".join(lines).lower()))
-    paragraphs: list[list[str]] = []
-    for before, line in pairwise(["", *lines]):
-        if before and line and _runs_on(before, line, width, pattern):
-            paragraphs[-1][-1] = _ending(before, line, words, typeset)
-            paragraphs[-1].append(line)
-        elif line:
-            paragraphs.append([line])
-    return [
-        Paragraph("".join(parts), line_starts=tuple(accumulate(map(len, parts[:-1]))))
-        for parts in paragraphs
-    ]
+def _titles(headed: Headed) -> Iterator[str]:
+    """The short lines above the first speech that are not sentences."""
+    for paragraph, heading in headed[:OPENING_PARAGRAPHS]:
+        if heading:
+            return
+        if len(paragraph.text) < (40 if paragraph.text.endswith(".") else TITLE_CHARS):
+            yield paragraph.text
 
 
-def _width(lines: Sequence[str]) -> int | None:
-    """The width at which the text is wrapped, if it is."""
-    pairs = [(before, line) for before, line in pairwise(lines) if before and line]
-    open_ended = [(before, line) for before, line in pairs if not ENDED.search(before[-6:])]
-    if not open_ended:
-        return None
-    lengths = sorted(len(line) for line in lines if line)
-    width = lengths[len(lengths) * 95 // 100]
-    full = sum(_is_full(before, line, width) for before, line in open_ended)
-    return width if width in WIDTHS and full * 2 >= len(open_ended) else None
+def _drafts(headed: Headed, pattern: str | None) -> Iterator[Draft]:
+    draft, in_turn, topic = Draft(), False, None
+    yield draft
+    for (paragraph, heading), kind in zip(headed, _unspoken(headed), strict=True):
+        text = paragraph.text
+        if _is_styled(paragraph) and heading and not (pattern or heading.end == len(text)):
+            heading, kind = None, "heading"
+        if kind == "heading":
+            topic = tidy(text)
+        if heading:
+            yield (draft := turn(heading, agenda_item=topic))
+        elif not in_turn:
+            yield (draft := Draft(agenda_item=topic))
+        if heading:
+            in_turn = True
+            asides.say(draft, _lined(paragraph, heading.end))
+        elif kind != "heading" and BRACKETED.fullmatch(text):
+            draft.note(asides.kind_of(text) or "note", text.removesuffix(".")[1:-1])
+        elif kind:
+            draft.note(kind, text)
+        else:
+            asides.say(draft, _lined(paragraph))
+        draft.paragraph()
 
 
-def _is_full(before: str, line: str, width: int) -> bool:
-    next_word = 1 if UNSPACED.match(line) else len(line.split(maxsplit=1)[0])
-    return len(before) + 1 + next_word > FULL * width
+def _lined(paragraph: Paragraph, skipped: int = 0) -> str:
+    """Its text from there on, with a mark where each printed line starts."""
+    starts = [at for at in paragraph.line_starts if at > skipped]
+    return LINE_START.join(paragraph.text[a:b] for a, b in pairwise([skipped, *starts, None]))
 
 
-def _runs_on(before: str, line: str, width: int | None, pattern: str | None) -> bool:
-    ended = bool(ENDED.search(before[-6:])) and not BROKEN.search(before[-2:])
-    full = width is not None and _is_full(before, line, width)
-    if opens_turn(line, pattern):
-        heading = candidate(line, pattern)
-        if pattern or ended or not full or (heading and heading.name.isupper()):
-            return False
-    return full or (not ended and line[0].islower())
+def _unspoken(headed: Headed) -> Iterator[str | None]:
+    """The kind of note that each paragraph is, if it is a title or the clerk's own line."""
+    speakers = {heading.name for _, heading in headed if heading}
+    said = [each.text[heading.end if heading else 0 :] for each, heading in headed]
+    # Capitals and a missing stop set a line off only from text that is written otherwise.
+    usual = (text for text in said if SENTENCE_END.search(text[-6:]) and not text.isupper())
+    edited = bool(speakers) and 2 * sum(map(len, usual)) > sum(map(len, said))
+    forms = Counter(pages.form_of(text) for text in said if len(text) < TITLE_CHARS)
+    kind, begun = None, False
+    for paragraph, heading in headed:
+        text, begun = paragraph.text, begun or bool(heading)
+        short = edited and not heading and len(text) < TITLE_CHARS
+        bare = short and not SENTENCE_END.search(text[-6:])
+        set_off = paragraph.bold >= len(text) or (text.isupper() and len(text) > 5)
+        if _is_styled(paragraph) and not heading:
+            kind = "heading"
+        elif short and not begun:  # the title page
+            kind = None if text[-1] in ".?!。" and not text.isupper() and len(text) > 3 else "note"
+        elif bare and (
+            _reports(text, speakers) or ("#" in (f := pages.form_of(text)) and forms[f] > 2)
+        ):
+            kind = "note"
+        elif bare and set_off and text[0] not in "([":
+            kind = "heading"
+        else:
+            kind = "note" if bare and kind == "heading" and len(text.split()) <= 3 else None
+        yield kind
 
 
-def _ending(before: str, line: str, words: Counter[str], typeset: bool) -> str:
-    """`before`, ending as it must for `line` to follow."""
-    if UNSPACED.match(before[-1]) and UNSPACED.match(line):
-        return before
-    if before.endswith("\xad"):
-        return before[:-1]
-    if not BROKEN.search(before[-2:]) or not (after := WORD.match(line.lower())):
-        return before + " "
-    left, right = WORD.findall(before.lower())[-1], after[0]
-    if words[left + right] > words[f"{left}-{right}"]:
-        return before[:-1]
-    if right in CONJUNCTIONS:  # "pre- and post-war"
-        return before + " "
-    # Each half has been counted once already, where it stands.
-    compound = words[f"{left}-{right}"] or (words[left] > 1 and words[right] > 1) or "-" in left
-    soft = typeset and not compound and left[-1].isalpha() and line[0].islower()
-    return before[:-1] if soft else before
+def _is_styled(paragraph: Paragraph) -> bool:
+    return paragraph.style.lower().startswith(("heading", "title", "subtitle"))
+
+
+def _reports(text: str, speakers: set[str]) -> bool:
+    """A speaker's name, and perhaps what they did, as in "Ada Stone left"."""
+    words = text.split()
+    return text in speakers or any(
+        " ".join(words[:-n]) in speakers and " ".join(words[-n:]).islower() for n in (1, 2, 3)
+    )
+
+
+def _stripped(paragraph: Paragraph) -> Paragraph:
+    if (text := paragraph.text.strip()) == paragraph.text:
+        return paragraph
+    indent = len(paragraph.text) - len(paragraph.text.lstrip())
+    return replace(paragraph, text=text, bold=max(paragraph.bold - indent, 0))
+
+
+def _examined(paragraphs: Sequence[Paragraph], found: list[Heading | None]) -> list[Heading | None]:
+    """In an examination, "Q" is the counsel of the last "BY MS. STONE:", and "A" the witness."""
+    counsel, named = None, list(found)
+    for at, (paragraph, heading) in enumerate(zip(paragraphs, found, strict=True)):
+        if by := re.fullmatch(r"(?:.*EXAMINATION )?(?:BY|By) ([^:]{1,60}):", paragraph.text[:200]):
+            after = found[at + 1] if at + 1 < len(found) else None
+            if after and after.name == "Q":
+                counsel = by[1]
+                named[at] = Heading(counsel, "", len(paragraph.text))
+        elif counsel and heading and heading.name in headings.EXAMINATION:
+            named[at] = replace(heading, name=counsel if heading.name == "Q" else "THE WITNESS")
+    return named
+
+
+def _joined(
+    paragraphs: Sequence[Paragraph], found: Sequence[Heading | None] = ()
+) -> Iterator[tuple[Paragraph, Heading | None]]:
+    """Each paragraph with those that run on from it, and its heading."""
+    if found:
+        opens = [bool(heading) for heading in found]
+    else:
+        opens = [each.runs_on and bool(headings.opening(each.text)) for each in paragraphs]
+    starts = [at for at, each in enumerate(paragraphs) if not at or not each.runs_on or opens[at]]
+    for start, end in zip(starts, [*starts[1:], len(paragraphs)], strict=False):
+        yield lines.joined(paragraphs[start:end]), found[start] if found else None

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from onrecord.data.transcript import Transcript
 from onrecord.readers import asides, headings, prose
-from onrecord.readers.document import Document
+from onrecord.readers.document import Document, Paragraph
 from onrecord.readers.draft import LINE_START, Draft, finish, tidy
 
 TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-+>\s*\d+:\d|(?:\d+:\d\d:\d\d\.\d+(?:,|$)){2}")
@@ -27,7 +27,7 @@ def read(document: Document) -> Transcript:
     lines = [line for cue in cues for line in cue]
     openings = [LINE_START * (not index) for cue in cues for index in range(len(cue))]
     texts = [CHANGE.sub("", text, 1) if CHANGE.match(text) else text for _, text in lines]
-    found = headings.find(texts, document.speaker_pattern)
+    found = headings.find(list(map(Paragraph, texts)), document.speaker_pattern)
     turns: list[tuple[Draft, list[str]]] = [(Draft(), [])]
     for (voice, marked), text, heading, opening in zip(lines, texts, found, openings, strict=True):
         if voice:

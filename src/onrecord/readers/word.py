@@ -1,6 +1,7 @@
 """Word documents: DOCX directly, older kinds through antiword or LibreOffice."""
 
 import io
+import re
 import shutil
 import subprocess
 import zlib
@@ -15,7 +16,9 @@ from onrecord.readers.document import Document, Paragraph
 from onrecord.readers.markup import Element, local, parse
 
 CONVERSION_SECONDS = 120
-CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+MAX_EXPANSION = 64  # times, of a part that is not small
+SMALL_PART_BYTES = 16 * 2**20
+CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 UNSEEN = ("{*}del", "{*}moveFrom", "{*}Fallback", "{*}txbxContent")  # revisions and text boxes
 
 
@@ -51,8 +54,11 @@ def _part(document: Document, data: bytes, name: str) -> Element | None:
         with ZipFile(io.BytesIO(data)) as archive:
             if name not in archive.namelist():
                 return None
-            size = archive.getinfo(name).file_size
+            size, packed = (entry := archive.getinfo(name)).file_size, entry.compress_size
             document.check_size(size, "expands to")
+            if size > max(SMALL_PART_BYTES, MAX_EXPANSION * min(packed, len(data))):
+                cause = f"over {MAX_EXPANSION} times its size, which no record does"
+                raise document.error(f"expands to {size >> 20} MiB, {cause}")
             with archive.open(name) as part:
                 return parse(document, part.read(size))
     except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
@@ -62,12 +68,16 @@ def _part(document: Document, data: bytes, name: str) -> Element | None:
 def _lines(paragraph: Element, style: str) -> Iterator[Paragraph]:
     """The paragraph, parted at its line breaks."""
     pieces, underlined = [], True
+    weights = []  # for each character: bold, plain, or a space, which is neither
     for run in paragraph.iter("{*}r"):
         text = "".join(
             child.text or "" if (tag := local(child.tag)) == "t" else CHARACTERS.get(tag, "")
             for child in run
         )
         pieces.append(text)
+        bold = run.find("{*}rPr/{*}b")
+        is_bold = bold is not None and _value(bold) not in ("0", "false")
+        weights.append(re.sub(r"\S", "b" if is_bold else "p", text))
         if underlined and any(map(str.isalpha, text)):
             underline = run.find("{*}rPr/{*}u")
             underlined = underline is not None and _value(underline) != "none"
@@ -77,8 +87,11 @@ def _lines(paragraph: Element, style: str) -> Iterator[Paragraph]:
     for sdt in (*paragraph.iterancestors("{*}sdt"), *paragraph.iter("{*}sdt")):
         if alias := _value(sdt.find("{*}sdtPr/{*}alias")):
             control = (alias, _value(sdt.find("{*}sdtPr/{*}tag")))
-    for line in "".join(pieces).split("\n"):
-        yield Paragraph(line, style, underlined, centred, bookmarks, control)
+    for line, weight in zip(
+        *("".join(each).split("\n") for each in (pieces, weights)), strict=True
+    ):
+        lead = len(weight.partition("p")[0].rstrip())
+        yield Paragraph(line, style, underlined, centred, bookmarks, control, bold=lead)
 
 
 def _value(element: Element | None, attribute: str = "val") -> str:
