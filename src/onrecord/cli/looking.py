@@ -19,10 +19,15 @@ def read(
 ) -> None:
     """Print the speeches found in a transcript, as JSON Lines."""
     from onrecord.readers import as_json
+    from onrecord.readers.roll import call_roll
 
     transcript = onrecord.read(file, speaker_pattern=speaker_pattern, mappings=mappings or ())
     for speech in as_json(transcript):
         print(json.dumps(speech, ensure_ascii=False))
+    roll = call_roll(transcript)
+    print(f"Found {roll}.", file=sys.stderr)
+    if roll.warning:
+        print(f"Warning: {roll.warning}.", file=sys.stderr)
 
 
 def search(

@@ -1,17 +1,28 @@
 """Dates as people and spreadsheets write them."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from onrecord.readers.document import Document
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d")
-WRITTEN = re.compile(
-    r"(?<!\d)(?:\d{4}-\d\d-\d\d|\d\d?[./-] ?\d\d?[./-] ?\d{4}"
-    r"|\d\d?(?:st|nd|rd|th|\.)? [A-Za-z]{3,9},? \d{4}"
-    r"|[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?, \d{4})(?!\d)"
+# "7th December, 2010", "17. Dezember 2013", "3 de mayo de 2021", "July 20, 2005"
+MONTH = r"(?P<month>[^\W\d_]{3,12})\.?"
+DAY = r"(?<![\d.:])(?P<day>\d\d?)(?:\.|st|nd|rd|th|er|º)?"
+YEAR = r"(?P<year>(?:1[89]|20)\d\d)(?!\d)"
+WRITTEN = (
+    rf"{DAY} (?:de |d['’]|of )?{MONTH},? (?:del? )?{YEAR}",
+    rf"{MONTH} {DAY},? {YEAR}",
+    rf"{YEAR}\. {MONTH} {DAY}(?!\d)",
+    rf"(?<!\d){YEAR} ?[-年년] ?(?P<month>\d\d?) ?[-月월] ?(?P<day>\d\d?)(?!\d)",
+)
+IN_FIGURES = re.compile(r"(?<!\d)\d\d?[./-] ?\d\d?[./-] ?\d{4}(?!\d)")
+LANGUAGES = (
+    "af bg bs ca cs cy da de el es et eu fi fr ga gl he hr hu id is it lt lv ms nb nl pl pt ro ru "
+    "sk sl sq sr sr_Latn sv sw tr uk"
 )
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 
@@ -41,10 +52,44 @@ def to_iso(document: Document, column: Iterable[tuple[int, str]]) -> dict[str, s
     return {value: max(both) for value, both in readings.items()}
 
 
-def within(text: str) -> str:
-    """The ISO form of the one date in a title. Empty if there is none, or if it is in doubt."""
-    days = {day for found in WRITTEN.findall(text[:300]) for day in _readings(found) if day}
-    return days.pop() if len(days) == 1 else ""
+def within(*titles: str) -> str:
+    """The ISO form of the date that most titles give, or the first. Empty if there is none.
+
+    A title with two dates, or with one that can be read in two ways, gives none.
+    """
+    given = (_days(" ".join(title[:300].split())) for title in titles)
+    days = Counter(each.pop() for each in given if len(each) == 1)
+    return max(days, key=days.__getitem__, default="")
+
+
+def _days(title: str) -> set[str]:
+    days = {day for found in IN_FIGURES.findall(title) for day in _readings(found)}
+    days |= {
+        _iso(int(found["year"]), month, int(found["day"]))
+        for pattern in WRITTEN
+        for found in re.finditer(pattern, title)
+        for month in _months(found["month"].lower())
+    }
+    return days - {""}
+
+
+def _months(name: str) -> set[int]:
+    """More than one where languages differ: "listopada" is Croatian October and Polish November."""
+    if name.isdecimal():
+        return {int(name)}
+    return _month_names("en").get(name) or _month_names(LANGUAGES).get(name, set())
+
+
+@cache
+def _month_names(languages: str) -> dict[str, set[int]]:
+    from babel.dates import get_month_names
+
+    months = defaultdict(set)
+    for language in languages.split():
+        for width in ("wide", "abbreviated"):
+            for number, name in get_month_names(width, locale=language).items():
+                months[re.split("[ ’]", name.lower().rstrip("."))[-1]].add(number)
+    return dict(months)
 
 
 def is_respelled(value: str) -> bool:

@@ -47,7 +47,7 @@ def transcript(document: Document, paragraphs: Iterable[Paragraph], **meta: Any)
     filled = [_stripped(each) for each in filled if not RULE.fullmatch(each.text.strip())]
     found = headings.find(filled, document.speaker_pattern)
     headed = list(_joined(filled, _examined(filled, found)))
-    meta = {"date": dates.in_title([meta.get("title", ""), *_titles(headed)])} | meta
+    meta = {"date": dates.within(meta.get("title", ""), *_titles(headed))} | meta
     drafts = list(_drafts(headed, document.speaker_pattern))
     return Transcript(document.name, finish(drafts), known(meta))
 

@@ -12,7 +12,7 @@ ADVICE = "give --speaker-pattern"
 
 
 @dataclass(frozen=True, slots=True)
-class Census:
+class Roll:
     speeches: int
     speakers: tuple[str, ...]
     missed: tuple[str, ...]  # labels that stayed in the text of a speech
@@ -30,11 +30,11 @@ class Census:
         return None if self.speakers else f"no speakers were found; if it names them, {ADVICE}"
 
 
-def census(transcript: Transcript) -> Census:
+def call_roll(transcript: Transcript) -> Roll:
     speakers = {speech.speaker for speech in transcript.speeches if speech.speaker}
     paragraphs = (line for speech in transcript.speeches for line in speech.text.split("\n"))
     missed = (label for text in paragraphs if (label := _label(text, speakers)))
-    return Census(len(transcript.speeches), tuple(sorted(speakers)), tuple(dict.fromkeys(missed)))
+    return Roll(len(transcript.speeches), tuple(sorted(speakers)), tuple(dict.fromkeys(missed)))
 
 
 def _label(text: str, speakers: set[str]) -> str | None:
