@@ -29,6 +29,9 @@ def quantize(model: Any, levels: int) -> None:
     for node in model.get_ordered_ops():
         if node.get_type_name() == "MatMul" and (weights := _weights(node)) is not None:
             frames = node.input_value(0)
+            if node.get_transpose_a():  # as after a convolution
+                *outer, rows, columns = range(len(frames.get_partial_shape()))
+                frames = op.transpose(frames, [*outer, columns, rows])
             leading = op.slice(op.shape_of(frames), [0], [-1], [1])
             shape = op.concat([leading, op.constant([len(weights)])], 0)
             result = op.reshape(_product(frames, weights, levels), shape, False)
