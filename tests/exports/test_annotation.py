@@ -253,6 +253,14 @@ def test_subtitles_of_a_restored_clip_keep_the_records_words(corpus, restored, t
     assert text == "1\n00:00:01,000 --> 00:00:03,500\nAnn Lee: The ferry costs\n\n"
 
 
+def test_subtitles_give_another_voice_no_name(corpus, restored, tmp_path, monkeypatch):
+    clips = [replace(restored, voice_matches=False)]
+    own = {restored.recording: clips}
+    monkeypatch.setattr(StoredCorpus, "segments", lambda _, name, **__: iter(own.get(name, [])))
+    text = (corpus.export("vtt", tmp_path / "out") / f"{FIRST}.vtt").read_text("utf-8")
+    assert "costs" in text and "Ann Lee" not in text
+
+
 def test_parlaspeech_3_has_the_pauses_and_tokens_of_a_restored_clip(corpus, restored, tmp_path):
     folder = corpus.export("parlaspeech", tmp_path / "out", name="x")
     line = json.loads((folder / "jsonl/x.jsonl").read_text("utf-8"))

@@ -79,6 +79,20 @@ def test_every_speech_has_one_row(corpus, tmp_path):
     )
 
 
+def test_a_speech_that_two_recordings_share_is_placed_in_the_one_with_most_of_it(tmp_path):
+    turns = fakes.speeches(1, count=5, sentences=6)
+    head, tail = turns[2]["text"].split(". ", 2)[:2], turns[2]["text"].split(". ", 2)[2]
+    parts = {"a": [*turns[:2], {"text": ". ".join(head)}], "b": [{"text": tail}, *turns[3:]]}
+    folder = fakes.inputs(tmp_path / "in", parts | {"whole": turns}, audio=False)
+    for name in ("a-record.jsonl", "b-record.jsonl", "whole.ctm"):
+        (folder / name).unlink()
+    corpus = fakes.build(folder, tmp_path / "corpus")
+    row = rows_of(corpus, tmp_path)[2]
+    assert (row["recording"], row["also_in"], row["found"]) == ("b", "a", "1.0")
+    tree = etree.parse(corpus.export("tei", tmp_path / "tei") / "whole-record.xml")
+    assert len(tree.findall(".//{*}timeline")) == len(tree.findall(".//{*}media")) == 2
+
+
 @pytest.mark.parametrize(
     ("url", "expected"),
     [

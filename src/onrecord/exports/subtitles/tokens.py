@@ -76,7 +76,7 @@ def passages(export: Export, recording: str, limits: Limits) -> Iterator[Passage
     clips = (export if by_clip else replace(export, unit="sentence")).segments(recording)
     written = (as_recorded(each) for each in clips if each.start is not None and each.speech)
     previous = None
-    for key, own in groupby(written, lambda each: (each.transcript or "", each.speech or "")):
+    for (key, is_stranger), own in groupby(written, _turn):
         speech, tokens = speeches[key], list[Token]()
         lines = _line_starts(speech) if export.unit == "line" else []
         for span in _spans(speech.text, list(own), export, recording):
@@ -84,11 +84,16 @@ def passages(export: Export, recording: str, limits: Limits) -> Iterator[Passage
             tokens += _tokens(speech.text, span, sentences[key], units, limits)
         if not (tokens := _without_unsaid(tokens, limits)):
             continue
-        speaker = one_line(speech.speaker or "") or None
+        speaker = None if is_stranger else one_line(speech.speaker or "") or None
         if limits.names and speaker and speaker != previous:
             tokens = _named(speaker, tokens, limits)
         previous = speaker
         yield Passage(speaker, tokens)
+
+
+def _turn(clip: Segment) -> tuple[tuple[str, str], bool]:
+    """Its speech, and whether it is in another voice than that of the person named."""
+    return (clip.transcript or "", clip.speech or ""), clip.voice_matches is False
 
 
 def _line_starts(speech: Speech) -> list[int]:
