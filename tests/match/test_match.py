@@ -139,7 +139,7 @@ def test_dense_disorder(cer, share):
         printed.insert(rng.randrange(len(printed)), printed.pop(rng.randrange(len(printed))))
     spoken, written = ([n for turn in side for n in turn] for side in (said, printed))
     truth = {at: spoken.index(n) for at, n in enumerate(written) if n in spoken}
-    found = locate([pool[n] for n in written], [pool[n] for n in spoken], cer)
+    found = locate([pool[n] for n in written], [pool[n] for n in spoken], cer, per_speech=1)
     right = len(found.items() & truth.items())
     assert right >= share * len(truth)
     assert right >= 0.98 * len(found)
@@ -155,6 +155,38 @@ def test_stock_phrases_are_placed_by_their_neighbours():
     written = [text for other in sentences(60, 10) for text in (other, "Thank you.")]
     found = locate(written, written[60:] + written[:60], 0.1)
     assert all(found[n] == (n + 60) % 120 for n in range(119) if n != 59)
+
+
+@pytest.mark.parametrize("phrase", ["Thank you, Madam President.", "I ask for a vote on this."])
+@pytest.mark.parametrize("aside", [0, 20])
+def test_a_phrase_alone_does_not_place_a_long_speech(phrase, aside):
+    held, unheld, unrecorded = sentences(40, 40), sentences(7, 41), sentences(40, 42)
+    written = [*held[:16], phrase, *unheld, *held[16:]]
+    spoken = [*held[:16], *unrecorded[:aside], phrase, *unrecorded[20:], *held[16:]]
+    assert sorted(locate(written, spoken, per_speech=8)) == [*range(16), *range(24, 48)]
+
+
+def test_a_phrase_far_from_the_rest_of_its_speech_is_not_its_opening():
+    speech, phrase = sentences(30, 43), "Thank you very much indeed."
+    spoken = [*sentences(5, 44), phrase, *sentences(30, 45), *speech]
+    assert locate([phrase, *speech], spoken, per_speech=31) == {n + 1: n + 36 for n in range(30)}
+
+
+def test_a_phrase_opens_a_speech_that_the_recording_cuts_off():
+    written = [*sentences(16, 46), "Thank you, Madam President.", *sentences(7, 47)]
+    assert locate(written, written[:17], per_speech=8) == {n: n for n in range(17)}
+
+
+def test_a_chairs_formula_with_another_name_is_not_taken_from_elsewhere():
+    def call(name):
+        return f"The floor goes to the honourable member {name}."
+
+    speeches, names = sentences(12, 48, 15), sentences(13, 49, 2, 2)
+    written = [text for pair in zip(map(call, names), speeches, strict=False) for text in pair]
+    spoken = [*written[:8], call(names[12]), *written[9:16]]
+    del written[8]
+    found = locate(written, spoken, per_speech=1)
+    assert 8 not in found.values() and len(found) == 15
 
 
 def test_sentence_said_twice_stays_with_its_neighbours():

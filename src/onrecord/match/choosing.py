@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from onrecord.match.fitting import NAT, SAME
-from onrecord.match.letters import Said, Written, grams, occurrences, positions
+from onrecord.match.letters import Said, Written
 
 # Costs, in the points that fits score.
 SKIP = 12  # to pass over pieces; it grows with their number, up to a jump
@@ -40,8 +40,6 @@ FEWEST_LETTERS = 60
 FEWEST_IN_A_CLIP = 15  # when they are all that a short recording says
 DIFFERING = 0.4  # counts against a share, for each letter where both go on but differently
 PATCH = 6  # letters against it for each jump, for each doubling of the script over the recording
-GRAM = 12  # letters
-RAREST = 0.01  # of its grams show how many times a script is printed
 
 
 def choose(fits: np.ndarray, said: Said, written: Written, agreement: float) -> np.ndarray:
@@ -174,7 +172,7 @@ def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreeme
     first, last = written.script_letters[script : script + 2]
     pieces = written.pieces[path["piece"]]
     starts, ends = pieces["start"] - first, pieces["end"] - first
-    novelty = np.append(0, np.cumsum(_novelty(written.letters.codes[first:last])))
+    novelty = np.append(0, np.cumsum(written.novelty[first:last], dtype=float))
     spans = np.minimum(ends - starts, path["end"] - path["start"])
     agreed = np.minimum(path["same"] / max(agreement, 0.7), spans)
     novel = agreed * (novelty[ends] - novelty[starts]) / (ends - starts)
@@ -198,16 +196,3 @@ def belongs(path: np.ndarray, script: int, said: Said, written: Written, agreeme
     run = np.max(totals - np.minimum.accumulate(totals - novel))
     smaller, larger = sorted([max(of_heard, 0), max(of_written, 0)])
     return bool(np.hypot((larger + smaller / 4) / FAIR_SHARE, run / CONVINCING_RUN) >= 1)
-
-
-def _novelty(codes: np.ndarray) -> np.ndarray:
-    """Weigh each letter, so that a formula counts once however often the script repeats it.
-
-    In a script that is printed several times over, only what is repeated more is a formula.
-    """
-    keys = np.sort(grams(codes, GRAM))
-    counts, weights = occurrences(keys, keys)[1], np.ones(len(codes))
-    if len(keys):
-        copies = np.quantile(counts, RAREST, method="lower")
-        weights[positions(keys) + GRAM // 2] = np.minimum(copies / counts, 1)
-    return weights

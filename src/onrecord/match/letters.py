@@ -23,6 +23,8 @@ WORD_BREAK, PAUSE = 4, 14  # points for a piece that starts or ends there
 FULL_PAUSE = 0.4 * RATE
 CLIP = 30 * RATE
 SMALLEST_SAMPLE = 10_000  # words; a shorter script cannot tell how rare its rarest words are
+GRAM = 12  # letters of a phrase whose repetitions are counted
+RAREST = 0.01  # of its grams show how many times a script is printed
 
 PIECE = np.dtype(
     [
@@ -167,6 +169,7 @@ class Written:
     pieces: np.ndarray  # PIECE
     script_words: np.ndarray  # each script's first word, and the last one's end
     sentence_words: np.ndarray
+    novelty: np.ndarray  # for each letter; less than 1 in a phrase that its script repeats
 
     @property
     def script_letters(self) -> np.ndarray:
@@ -208,12 +211,26 @@ def written_side(
     surprise = np.append(0, np.cumsum(np.concatenate([_surprise(script) for script in scripts])))
     pieces["surprise"] = np.diff(np.interp([*starts, len(letters.codes)], letters.edges, surprise))
     script_words = np.cumsum([0, *(len(script.words) for script in scripts)])
-    return Written(names, letters, pieces, script_words, sentence_words)
+    novelty = np.concatenate([_novelty(each.codes) for each in spelt])
+    return Written(names, letters, pieces, script_words, sentence_words, novelty)
 
 
 def _surprise(script: Script) -> np.ndarray:
     forms = script.words["form"]
     return np.log(max(len(forms), SMALLEST_SAMPLE) / np.bincount(forms)[forms])
+
+
+def _novelty(codes: np.ndarray) -> np.ndarray:
+    """Weigh each letter, so that a formula counts once however often the script repeats it.
+
+    In a script that is printed several times over, only what is repeated more is a formula.
+    """
+    keys = np.sort(grams(codes, GRAM))
+    counts, weights = occurrences(keys, keys)[1], np.ones(len(codes), np.float32)
+    if len(keys):
+        copies = np.quantile(counts, RAREST, method="lower")
+        weights[positions(keys) + GRAM // 2] = np.minimum(copies / counts, 1)
+    return weights
 
 
 def _piece_starts(letters: Letters, sentences: np.ndarray) -> np.ndarray:

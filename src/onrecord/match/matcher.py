@@ -19,6 +19,7 @@ from onrecord.match.letters import (
     written_side,
 )
 from onrecord.match.proposals import Seeding, Walker, explained, from_seeds
+from onrecord.match.support import supported
 
 LONG_SEEDS = Seeding(gram=10, commonest=12, share=0.12, rivals=2, stretch=32)
 SHORT_SEEDS = Seeding(gram=6, commonest=12, share=0.12, rivals=3, stretch=24)
@@ -49,7 +50,8 @@ def match(
     for seeding in SHORT_SEEDS, LAST_SEEDS:
         search.exhaust(seeding)
     fitting = [n for n in range(len(scripts)) if search.supports(n)]
-    phases["leftovers"] = path = whole_sentences(search.keep(fitting), written)
+    path = whole_sentences(search.keep(fitting), written)
+    phases["leftovers"] = path = path[supported(path, said, written)]
     pairings = [_pairing(script, phases, said, written) for script in fitting]
     pairings.sort(key=lambda pairing: -pairing.words["leftovers"])
     return Match(passages(path, said, written), tuple(pairings))
