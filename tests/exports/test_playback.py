@@ -33,8 +33,8 @@ PERSONS = """<listPerson xmlns="http://www.tei-c.org/ns/1.0">
 </listPerson>"""
 
 
-def rows_of(corpus, tmp_path):
-    path = corpus.export("speeches", tmp_path / "speeches.csv")
+def rows_of(corpus, tmp_path, **options):
+    path = corpus.export("speeches", tmp_path / "speeches.csv", **options)
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
@@ -77,6 +77,14 @@ def test_every_speech_has_one_row(corpus, tmp_path):
         "Blue",
         "",
     )
+
+
+def test_conditions_choose_the_rows_and_the_speeches_that_get_times(corpus, tmp_path):
+    rows = rows_of(corpus, tmp_path, where="speaker=Ann Lee")
+    assert rows == [row for row in rows_of(corpus, tmp_path) if row["speaker"] == "Ann Lee"]
+    folder = corpus.export("tei", tmp_path / "tei", where="speaker=Ann Lee")
+    speeches = etree.parse(folder / "second-record.xml").findall(".//{*}u")
+    assert [u.find(".//{*}anchor") is not None for u in speeches] == [True, False, False] * 2
 
 
 def test_a_speech_that_two_recordings_share_is_placed_in_the_one_with_most_of_it(tmp_path):

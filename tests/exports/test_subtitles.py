@@ -71,6 +71,7 @@ def test_webvtt_has_voices_and_rising_word_times(corpus, tmp_path):
     for cue, same in zip(cues, cues_of(corpus, tmp_path), strict=True):
         assert html.unescape(cue.text).split() == flat(same).split()
         assert cue.voice and "<b>" not in cue.raw_text and "-->" not in cue.raw_text
+        assert all(line.count("<00:") != 2 for line in cue.lines)
         stamps = [cue.start, *re.findall(r"<([\d:.]+)>", cue.raw_text), cue.end]
         assert all(one < two for one, two in pairwise(stamps))
     assert sum(cue.raw_text.count("<00:") for cue in cues) > 3 * len(cues)

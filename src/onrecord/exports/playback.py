@@ -1,7 +1,7 @@
 """The record's words as a player of the original file meets them: on its clock, at its address."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -56,11 +56,13 @@ def played(segment: Segment, clock: Clock) -> list[Played]:
     ]
 
 
-def found_words(corpus: "StoredCorpus", transcript: str) -> dict[str, list[Played]]:
+def found_words(
+    corpus: "StoredCorpus", transcript: str, wanted: Callable[[Segment], bool] = bool
+) -> dict[str, list[Played]]:
     """The timed words of each speech, by its id, each once and in the order of the text."""
     found = defaultdict[str, dict[int, Played]](dict)
     for segment, clock in _segments(corpus, transcript):
-        for word in played(segment, clock):
+        for word in played(segment, clock) if wanted(segment) else ():
             found[segment.speech or ""].setdefault(word.char_start, word)
     return {speech: sorted(words.values()) for speech, words in found.items()}
 

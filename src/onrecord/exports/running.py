@@ -107,6 +107,8 @@ def export(
     _check(format, chosen, given)
     if kept and all:
         raise UsageError("Choose either 'kept' or 'all'.")
+    if capped and "filters" not in chosen.options:
+        raise UsageError(f"The {format} format holds no clips, so none can be capped.")
     if segments is not None and "filters" not in chosen.options:
         raise UsageError(f"The {format} format holds whole recordings, so it takes no segments.")
     if segments is not None and (unit or filtered or where or capped or all):

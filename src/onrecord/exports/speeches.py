@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from onrecord.cut.segments import unspoken
 from onrecord.data.facts import as_text
 from onrecord.exports.export import Export
 from onrecord.exports.playback import Played, address, found_words, link
@@ -38,6 +40,9 @@ def _rows(keys: Sequence[str], export: Export, name: str) -> Iterator[str]:
         place = _place(export, holders, words) if words else (None,) * len(PLACE)
         filmed = corpus.recordings[holders[0]].meta if words else {}
         meta = {"language": corpus.language} | transcript.meta | filmed | speech.meta
+        whole = unspoken(transcript, speech, 0, len(speech.text), (), meta)
+        if not export.selection.wants(replace(whole, recording=holders[0] if words else None)):
+            continue
         yield csv_line(
             [
                 *(name, speech.id, speech.speaker, *place, count),

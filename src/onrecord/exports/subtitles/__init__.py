@@ -68,6 +68,9 @@ def _vtt_cue(cue: Cue, backwards: bool) -> str:
                 line += f"<{_time(start, '.')}>"
                 last = start
             line += escape(token.text, quote=False)
+        if line.count("<") == 2 and last + 1 < cue.end:
+            # pysubs2 takes any line with two times for the start of a cue.
+            line += f"<{_time(last := last + 1, '.')}>"
         lines.append(line)
     voice = f"<v {escape(cue.speaker, quote=False)}>" if cue.speaker else ""
     return f"{_times(cue, '.')}\n{voice}" + "\n".join(lines)

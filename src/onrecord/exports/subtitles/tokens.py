@@ -73,7 +73,7 @@ def passages(export: Export, recording: str, limits: Limits) -> Iterator[Passage
         key = transcripts[source].name, transcripts[source].speeches[number].id
         sentences.setdefault(key, []).append(start)
 
-    clips = (export if by_clip else replace(export, unit="sentence")).segments(recording)
+    clips = (export if by_clip else replace(export, unit=corpus.settings.unit)).segments(recording)
     written = (as_recorded(each) for each in clips if each.start is not None and each.speech)
     previous = None
     for (key, is_stranger), own in groupby(written, _turn):

@@ -53,7 +53,7 @@ def _write(base: Path, export: Export, name: str) -> Iterator[None]:
     transcript = corpus.transcripts[name]
     root = _verbatim(Document(source)) if source else minimal(transcript, corpus.language)
     try:
-        add_times(root, transcript, found_words(corpus, name), corpus)
+        add_times(root, transcript, found_words(corpus, name, export.selection.wants), corpus)
     except TextChanged as error:
         cause = f"its speech {error} has changed since the build, {NEEDED}; build again"
         raise BadInput(source or name, cause) from error
