@@ -44,15 +44,15 @@ def is_document(path: Path, *, named: bool = False) -> bool:
 
 
 def is_mapped(path: Path, mappings: Sequence[Mapping]) -> bool:
-    """Does one of the user's mappings find a speech in this JSON, which would else be no record?"""
-    if not mappings or path.suffix.lower() != ".json":
+    """Does one of the user's mappings find a speech in a file that its suffix makes no record?"""
+    if not mappings or path.suffix.lower() in SUFFIXES:
         return False
     from onrecord.readers.structured import fitting
 
     try:
         return fitting(Document(path), mappings) is not None
     except BadInput:
-        return True  # reading it will say what is wrong
+        return False
 
 
 def applicable(path: Path, mappings: Sequence[Mapping]) -> list[Mapping]:

@@ -26,7 +26,7 @@ def parse(document: Document, part: bytes | None = None) -> Element:
     try:
         root = etree.fromstring(MARKS.sub(b"", document.data if part is None else part, 1), parser)
     except etree.XMLSyntaxError as error:
-        cause = TOO_DEEP if "depth" in error.msg else f"is not well-formed XML ({error.msg})"
+        cause = TOO_DEEP if "depth" in error.msg else f"is not well-formed XML ({tidy(error.msg)})"
         raise document.error(cause) from error
     if root.getroottree().docinfo.doctype:
         _spell_entities(document, root)

@@ -51,7 +51,7 @@ def fitting(document: Document, mappings: Sequence[Mapping]) -> tuple[Mapping, E
         return None
     try:
         root = tree_of(document)
-    except BadInput:
+    except (BadInput, RecursionError):
         return None  # the reader of its own format will say what is wrong
     for mapping in signed:
         if _select(document, (*each(mapping.speech), *each(mapping.heading)), root, [root]):
