@@ -1,6 +1,5 @@
 """A word-piece model's emissions align, score and decode as a letter model's do."""
 
-import fakes
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from unicodedata import category
 
 import numpy as np
 
@@ -83,7 +84,12 @@ def letters(word: Word, placed: np.ndarray) -> list[tuple[float, float, str]]:
     span = [round(edge * RATE) for edge in edges(word)]
     first, last = (bisect_left(placed, edge, key=lambda row: row["start"]) for edge in span)
     own = [(start / RATE, end / RATE, text) for _, text, start, end in placed[first:last].tolist()]
-    return own if "".join(text for *_, text in own) == word.spoken.replace(" ", "") else []
+    return own if _bare("".join(text for *_, text in own)) == _bare(word.spoken) else []
+
+
+def _bare(spelling: str) -> str:
+    """Letters are timed as they are compared: with no apostrophe or hyphen, and ß as ss."""
+    return "".join(each for each in spelling.upper() if each.isupper() or category(each) == "Lo")
 
 
 def _utterance(segment: Segment, words: list[Word], span: tuple[int, int]) -> Utterance:

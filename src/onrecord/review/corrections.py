@@ -33,7 +33,8 @@ def align(
     rows = written.words.tolist()
     forms = [written.forms[form] for *_, form in rows]
     texts = [correction[a : b + _is_cut_off(correction, b)] for _, a, b, _ in rows]
-    words = [SaidWord(text, form[0], 0, 0) for text, form in zip(texts, forms, strict=True)]
+    readings = map(language.spoken, texts, (form[0] for form in forms))
+    words = [SaidWord(text, reading, 0, 0) for text, reading in zip(texts, readings, strict=True)]
     spans: list[Span | None] = [None] * len(words)
     old = [word for word in clip.words if word.start is not None]
     known = dict(_matched([replace(word, text=word.text or word.spoken) for word in old], words))
@@ -43,7 +44,8 @@ def align(
             words[here] = replace(words[here], spoken=old[there].spoken)
     for here, reading, span in _forced(clip, forms, language, emissions) if emissions else ():
         if here not in known:
-            words[here], spans[here] = replace(words[here], spoken=reading), span
+            spoken = language.spoken(texts[here], reading)
+            words[here], spans[here] = replace(words[here], spoken=spoken), span
     letters = [max(len(word.spoken.replace(" ", "")), 1) for word in words]
     spans = _make_room(spans, set(known))
     return [

@@ -25,6 +25,7 @@ from onrecord.system import files
 
 if TYPE_CHECKING:
     from onrecord.store.figures import Census
+    from onrecord.text import Language
 
 OPEN_TRANSCRIPTS = 16  # how many stay in memory
 
@@ -156,7 +157,8 @@ class StoredCorpus:
         for name, transcript in self.transcripts.items():
             placed = {n for holder in holders[name] for n in self._placed(holder, name)}
             meta = {"language": self.language}
-            yield from unfound(transcript, self.script(name), placed, meta=meta)
+            segments = unfound(transcript, self.script(name), placed, meta=meta)
+            yield from self._respelled(segments, self.language)
 
     @cached_property
     def judgements(self) -> review.Judgements:
@@ -201,11 +203,9 @@ class StoredCorpus:
     def _align(self, clip: Segment, correction: str) -> list[SaidWord]:
         from onrecord.align.forced import emissions_of
         from onrecord.review.corrections import align
-        from onrecord.text import load_language
 
-        entry, rules = self._entry(name := clip.recording or ""), self.settings.language_file
-        own = rules and entry.language == self.language and Path(rules).is_file()
-        language = load_language(entry.language, Path(rules) if rules and own else None)
+        entry = self._entry(name := clip.recording or "")
+        language = self._language(entry.language)
         if entry.emissions and self.store.has(EMISSIONS, entry.emissions):
             return align(clip, correction, language, self.store.load(EMISSIONS, entry.emissions))
         return align(clip, correction, language, emissions_of(self.alignment(name).heard))
@@ -224,7 +224,7 @@ class StoredCorpus:
         from onrecord.cut import cut
 
         entry = self._entry(name)
-        return cut(
+        segments = cut(
             entry.recording,
             self.alignment(name),
             self.transcripts,
@@ -234,6 +234,20 @@ class StoredCorpus:
             filters=filters,
             meta={"language": entry.language},
         )
+        return self._respelled(segments, entry.language)
+
+    def _respelled(self, segments: Iterable[Segment], code: str) -> Iterator[Segment]:
+        from onrecord.cut.spelling import respelled
+
+        language = self._language(code)
+        return (respelled(segment, language) for segment in segments)
+
+    def _language(self, code: str) -> "Language":
+        from onrecord.text import load_language
+
+        rules = self.settings.language_file
+        own = rules and code == self.language and Path(rules).is_file()
+        return load_language(code, Path(rules) if rules and own else None)
 
     def _placed(self, recording: str, transcript: str) -> list[int]:
         alignment = self.alignment(recording)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from functools import cache, cached_property, lru_cache
 from hashlib import sha256
 from itertools import islice, product
@@ -13,7 +14,7 @@ import regex
 
 from onrecord.errors import BadInput, UsageError
 from onrecord.text.grammar import Grammar
-from onrecord.text.words import Folding, Tidying, word_pattern
+from onrecord.text.words import OKINA, Folding, Tidying, usual_form, word_pattern
 
 MOST_READINGS = 24  # for a word, since each costs alignment time
 MOST_PRINTED = 6  # of those
@@ -21,9 +22,12 @@ LONGEST = 40  # characters; anything longer is a code or a link, and is only fol
 
 _UNSPACED = {"ja", "zh", "yue", "th", "lo", "km", "my", "bo"}
 _RIGHT_TO_LEFT = {"he", "yi", "ar", "fa", "ur", "ps", "sd", "ug", "dv", "ckb"}
+_OKINA = {"haw", "sm", "to", "ty", "rar", "rap", "mrq", "wls", "fud"}
+_DOTLESS_I = {"tr", "az", "crh", "gag"}
 _SAME = {"cmn": "zh", "hbs": "sr"}
 _ROUND_NUMBERS = (*range(100), *range(100, 1001, 100))
 _DIGIT = re.compile(r"\d")
+_SPELLED = regex.compile(r"""[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}\u200c'·-]|"(?=\p{Hebrew}))*""")
 _UNIT = regex.compile(r"[\p{Sc}%‰°]")
 
 FOLDER = Path(__file__).with_name("languages")
@@ -37,6 +41,7 @@ class Description(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     extends: str = ""
     spaced: bool | None = None
     right_to_left: bool | None = None
+    okina: bool | None = None
     fillers: list[str] | None = None
     thousands: list[str] | None = None
     joined: list[str] | None = None
@@ -57,7 +62,8 @@ class Language:
         self.digest = sha256(code.encode() + msgspec.json.encode(description)).hexdigest()[:16]
         self.spaced = _given(description.spaced, code not in _UNSPACED)
         self.right_to_left = _given(description.right_to_left, code in _RIGHT_TO_LEFT)
-        self._folding = Folding(description.letters)
+        self._okina = _given(description.okina, code in _OKINA)
+        self._folding = Folding(description.letters, self._okina)
         self.titles, self.abbreviations = description.titles, description.abbreviations
         self._known = self.titles | self.abbreviations
         self._stems = {written.rstrip(".'") for written in self._known}
@@ -74,6 +80,7 @@ class Language:
         self.settled = lru_cache(1 << 17)(self._settled)
         self.readings = lru_cache(1 << 15)(self._readings)
         self.say = lru_cache(1 << 14)(self._say)
+        self.spoken = lru_cache(1 << 16)(self._spoken)
         self.fillers = frozenset(map(self.fold, description.fillers or ()))
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -149,6 +156,31 @@ class Language:
         found = [" ".join(filter(None, each)) for each in islice(product(*choices), MOST_READINGS)]
         found[1:1] = self._read("heard", printed)[:3]
         return _in_order(found, [self.fold(heard)])
+
+    def _spoken(self, printed: str, reading: str) -> str:
+        """A reading of a printed word, in small letters and spelled as the language does.
+
+        Folding loses the apostrophe of `We're` and the ß of `dreißig`. This puts them back.
+        """
+        if printed.isalpha() and printed.lower() == reading and self.code not in _DOTLESS_I:
+            return reading
+        word, folded = self.tidy(printed), self.fold(reading)
+        spellings = self._spelled(printed)
+        if self.fold(printed) == folded:
+            return " ".join(spellings)
+        for each in (word, word + ".") if len(word) <= LONGEST else ():
+            for said in self._grammar.read("context", f"<{self.known(each) or each}>"):
+                spellings += self._spelled(said)
+        parts = {self.fold(part): part for whole in spellings[::-1] for part in whole.split("-")}
+        return " ".join(parts.get(part, part) for part in folded.split())
+
+    def _spelled(self, text: str) -> list[str]:
+        """The words of a text in small letters, with only the marks that their spelling has."""
+        text = "\u200c".join(map(self.tidy, text.split("\u200c")))  # Persian spells with it
+        text = "".join(map(usual_form, text)).replace("‘", "'")
+        text = text.replace("'", OKINA) if self._okina else text
+        text = text.replace("I", "ı") if self.code in _DOTLESS_I else text
+        return _SPELLED.findall(unicodedata.normalize("NFC", text.replace("İ", "i").lower()))
 
     def _read(self, rule: str, text: str) -> list[str]:
         try:

@@ -17,6 +17,10 @@ _NUMBER = rf"(?:\d{{1,3}}(?:{_GAP}\d{{3}})+(?!\d|[.,:/]\d\d\d)|\d+)(?:[.,:/]\d+)
 _AMOUNT = rf"(?:\p{{Sc}}{_GAP}?)?{_NUMBER}"
 
 _APOSTROPHES = "'’‘ʼʻ`´׳״·"
+OKINA = "ʻ"
+_TYPED_OKINA = regex.compile(r"(?<=\w)['’‘ʼ`´](?=\w)")
+_OPENING_QUOTE = re.compile(r"(?<!\w)['‘‚]\w")
+_QUOTATION = 500  # characters in which a closing quote's partner is looked for
 _POINTS = {*range(0x0591, 0x05C8), *range(0x064B, 0x0653), 0x0640, 0x0670}  # Hebrew, Arabic
 _ACRONYM_QUOTE = re.compile('["”“](?<=[\u05b0-ת].)(?=[א-ת])')  # typed for the mark in ח״כ
 
@@ -30,7 +34,7 @@ def word_pattern(joined: Sequence[str], signs: Collection[str], spaced: bool) ->
     first = rf"[[\p{{L}}\p{{N}}]{other}]"
     rest = rf"[[\p{{L}}\p{{N}}\p{{M}}\xad\u200c\u200d\u2060]{other}]"
     link = (
-        rf"[-‐‑־'’·׳](?={first})"
+        rf"[-‐‑־'’‘·׳](?={first})"
         r'|["”“״](?<=\p{Hebrew}.)(?=\p{Hebrew})'  # ח"כ
         r"|:(?<=[\p{Lu}\d%§€].)(?=\p{Ll})"  # EU:n
         rf"|[.,:/–—](?<=\d.)(?=\d)|{_GAP}?{_SIGN}(?<=\d{_GAP}?.)(?!\d)"  # ב-4.9%
@@ -50,17 +54,28 @@ def word_pattern(joined: Sequence[str], signs: Collection[str], spaced: bool) ->
     return regex.compile(f"({'|'.join(shapes)})", regex.V1)
 
 
+def with_elision(text: str, start: int, end: int) -> str:
+    """A word with the apostrophe that ends it, as in `po'`, unless that closes a quotation."""
+    elided = text.startswith(("'", "’", "׳"), end)
+    elided = elided and not _OPENING_QUOTE.search(text, max(start - _QUOTATION, 0), end)
+    return text[start : end + elided]
+
+
 class Folding(dict[int, str]):
     """A table for `str.translate` that learns each character when it first meets it."""
 
-    def __init__(self, letters: Mapping[str, str]) -> None:
-        self._letters = str.maketrans(dict(letters))
+    def __init__(self, letters: Mapping[str, str], okina: bool) -> None:
+        self._letters, self._okina = str.maketrans(dict(letters)), okina
+        if okina:
+            self[ord(OKINA)] = OKINA
 
     def __missing__(self, point: int) -> str:
         self[point] = folded = _fold(chr(point).translate(self._letters)).translate(self._letters)
         return folded
 
     def fold(self, text: str) -> str:
+        if self._okina:
+            text = _TYPED_OKINA.sub(OKINA, text)
         if text.isascii():
             return " ".join(text.translate(self).split())
         text = unicodedata.normalize("NFC", _ACRONYM_QUOTE.sub("", text))
@@ -89,10 +104,13 @@ class Tidying(dict[int, str]):
 def _fold(character: str) -> str:
     if character == "İ":
         return "i"
-    # Ligatures and wide letters are taken apart; the Thai and Lao vowel "am" is one letter.
-    if all(map(str.isalnum, character)) and character not in "ำຳ":
-        character = unicodedata.normalize("NFKC", character)
-    return "".join(map(_plain, character.casefold()))
+    return "".join(map(_plain, usual_form(character).casefold()))
+
+
+def usual_form(character: str) -> str:
+    """Ligatures and wide letters are taken apart; the Thai and Lao vowel "am" is one letter."""
+    apart = all(map(str.isalnum, character)) and character not in "ำຳ"
+    return unicodedata.normalize("NFKC", character) if apart else character
 
 
 def _plain(character: str) -> str:
