@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         plan,
         prune,
         read,
+        remove,
         serve,
     )
     from onrecord.listen import ngram
@@ -37,6 +38,7 @@ __all__ = [
     "plan",
     "prune",
     "read",
+    "remove",
     "report",
     "search",
     "serve",
@@ -48,7 +50,7 @@ _HOMES = {
     "Filters": "settings",
     "Settings": "settings",
     "fetch": "fetchers",
-    **dict.fromkeys(("build", "demo", "plan", "prune"), "jobs"),
+    **dict.fromkeys(("build", "demo", "plan", "prune", "remove"), "jobs"),
     **dict.fromkeys(("annotate", "read", "serve"), "jobs"),
 }
 

@@ -1,5 +1,7 @@
 """What can go wrong, as sentences meant for the user."""
 
+ADVICE = "\nNothing was changed. To go on, add --yes (in Python, yes=True)."
+
 
 class OnrecordError(Exception):
     """A job could not be done. The command line prints the message and exits with status 1."""
@@ -7,6 +9,10 @@ class OnrecordError(Exception):
 
 class UsageError(OnrecordError):
     """The call itself is wrong, such as an unknown language or model. Exit status 2."""
+
+
+class Unconfirmed(UsageError):
+    """The call has consequences that the user must agree to first."""
 
 
 class BadInput(OnrecordError):

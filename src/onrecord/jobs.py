@@ -1,6 +1,6 @@
 """The jobs of the command line. Each imports what it needs, so that the others start at once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,7 +23,7 @@ def build(
     inputs: StrPath | Iterable[StrPath],
     output: StrPath,
     *,
-    language: str,
+    language: str | None = None,
     recipe: "StrPath | Settings | None" = None,
     recordings_table: StrPath | None = None,
     speakers_table: StrPath | None = None,
@@ -31,29 +31,23 @@ def build(
     scheduler: str | None = None,
     device: str = "auto",
     relearn: bool = False,
+    yes: bool = False,
     quiet: bool = False,
     **options: Any,
 ) -> "Corpus":
-    """Make the corpus of these files and folders at `output`, redoing nothing that is there.
+    """Add these files and folders to the corpus at `output`, redoing nothing that is there.
 
-    Any setting of a recipe can be given as an option, such as `model` or `min_score`. Files that
-    fail are listed in the corpus's `failures`; only a build that yields nothing raises.
+    Any setting of a recipe can be given as an option, such as `model` or `min_score`. A corpus
+    remembers its language and settings; a change that means listening again needs `yes`. Files
+    that fail are listed in the corpus's `failures`; only a build that yields nothing raises.
     """
     from onrecord.pipeline.building import build_corpus
-    from onrecord.pipeline.inputs import survey
-    from onrecord.settings import resolve
+    from onrecord.pipeline.calls import prepare
 
-    settings = resolve(recipe, options)
+    tables = recordings_table, speakers_table
+    call = prepare(inputs, Path(output), language, recipe, options, tables, relearn=relearn)
     summary = build_corpus(
-        survey(inputs, recordings_table, speakers_table, settings.mappings),
-        Path(output),
-        language,
-        settings,
-        workers=workers,
-        scheduler=scheduler,
-        device=device,
-        relearn=relearn,
-        quiet=quiet,
+        call, workers=workers, scheduler=scheduler, device=device, yes=yes, quiet=quiet
     )
     corpus = opened(output)
     corpus.summary = summary
@@ -69,31 +63,65 @@ def plan(
     inputs: StrPath | Iterable[StrPath],
     output: StrPath,
     *,
-    language: str,
+    language: str | None = None,
     recipe: "StrPath | Settings | None" = None,
     recordings_table: StrPath | None = None,
     speakers_table: StrPath | None = None,
+    relearn: bool = False,
     **options: Any,
 ) -> "Plan":
-    """List what `build` would find, and estimate its time and disk."""
-    from onrecord.pipeline.inputs import survey
+    """List what `build` would find and do, and estimate its time and disk."""
+    from onrecord.pipeline.calls import prepare
     from onrecord.pipeline.planning import plan_build
-    from onrecord.settings import resolve
 
-    settings = resolve(recipe, options)
-    found = survey(inputs, recordings_table, speakers_table, settings.mappings)
-    return plan_build(found, Path(output), language, settings)
+    tables = recordings_table, speakers_table
+    return plan_build(
+        prepare(inputs, Path(output), language, recipe, options, tables, relearn=relearn)
+    )
 
 
-def prune(corpus: "Corpus | StrPath", *, caches: bool = False) -> int:
-    """Delete the work on inputs and settings that the last build did not use. Returns the bytes.
+def remove(
+    corpus: "Corpus | StrPath",
+    names: str | Iterable[str] = (),
+    *,
+    speakers: str | Iterable[str] = (),
+    undo: bool = False,
+    confirm: Callable[[str], bool] | None = None,
+    workers: int | None = None,
+    quiet: bool = False,
+) -> "Corpus":
+    """Take recordings and transcripts, by name or file, and people out of a corpus.
+
+    `confirm` is told what would go, and can refuse. The `summary` of the result says what went.
+    """
+    from onrecord.pipeline import removing
+
+    named, people = ([each] if isinstance(each, str) else list(each) for each in (names, speakers))
+    path = opened(corpus).path
+    summary = removing.remove(
+        path, named, people, undo=undo, confirm=confirm, workers=workers, quiet=quiet
+    )
+    corpus = opened(path)
+    corpus.summary = summary
+    return corpus
+
+
+def prune(
+    corpus: "Corpus | StrPath",
+    *,
+    caches: bool = False,
+    dry_run: bool = False,
+    tell: Callable[[str], object] = lambda _: None,
+) -> int:
+    """Delete the work on removed inputs and on earlier settings. Returns the bytes.
 
     With `caches`, also what is only needed to align again: a recording whose transcript changes
-    must then be listened to again. The work of an unfinished build stays.
+    must then be listened to again. The work of an unfinished build stays. `tell` is first given
+    the list, line by line.
     """
     from onrecord.store import pruning
 
-    return pruning.prune(opened(corpus).store, caches=caches)
+    return pruning.prune(opened(corpus).store, caches=caches, dry_run=dry_run, tell=tell)
 
 
 def read(

@@ -47,9 +47,8 @@ def test_bad_files_are_named_and_the_rest_is_built(built):
 
 
 def test_a_recording_that_nothing_fits_fails_but_an_unspoken_transcript_does_not(built):
-    given, output = built
+    given, output = built[0], built[1].with_name("new")
     (given / "sitting-1.ctm").unlink()
-    assert not fakes.build(given, output).failures
     (given / "sitting-2-record.jsonl").unlink()
     corpus = fakes.build(given, output)
     assert causes(corpus) == {"sitting-2.ctm": "no transcript fits this recording"}
@@ -75,7 +74,7 @@ def test_a_wrong_call_leaves_the_corpus_as_it_was(built, tmp_path):
     for inputs, options, message in [
         ([given, tmp_path / "typo"], {}, "typo: no such file"),
         (tmp_path / "unmounted", {}, "no recording"),
-        (given / "sitting-1.ctm", {}, "no transcript"),
+        (given, {"language": "he"}, "language from en to he"),
         (given, {"language": "no such"}, "language"),
         (given, {"min_scor": 0.3}, "no setting min_scor"),
         (given, {"unit": "verse"}, "no unit"),
@@ -89,8 +88,10 @@ def test_a_wrong_call_leaves_the_corpus_as_it_was(built, tmp_path):
 def test_a_build_that_yields_nothing_does_not_replace_the_corpus(built, tmp_path):
     earlier = clips(built[1])
     (tmp_path / "bad.ctm").write_text("?")
+    inputs = [tmp_path / "bad.ctm", built[0] / "sitting-1-record.jsonl"]
     with pytest.raises(onrecord.OnrecordError, match=r"bad\.ctm: line 1"):
-        fakes.build([tmp_path / "bad.ctm", built[0] / "sitting-1-record.jsonl"], built[1])
+        fakes.build(inputs, tmp_path / "new")
+    assert "line 1" in causes(fakes.build(inputs, built[1]))["bad.ctm"]
     assert clips(built[1]) == earlier
 
 

@@ -31,6 +31,15 @@ def test_a_stored_corpus_opens(format, tmp_path):
     assert corpus.report()["total"]["clips"] > 0
 
 
+@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+def test_a_stored_corpus_stays_whole_when_it_is_added_to(format, tmp_path):
+    """Even without its ledger and receipts, which are not stored here."""
+    shutil.copytree(STORED / f"format-{format}", tmp_path / "corpus")
+    earlier = list(onrecord.Corpus(tmp_path / "corpus").segments("day", all=True))
+    corpus = fakes.corpus(tmp_path, {"new": fakes.speeches(5)}, audio=False)
+    assert list(corpus.segments("day", all=True)) == earlier and list(corpus.segments("new"))
+
+
 def test_a_later_format_is_refused(tmp_path, template):
     catalogue = {"format": FORMAT + 1, "versions": {}, "recordings": "unheard of"}
     (tmp_path / "corpus.json").write_text(json.dumps(catalogue))

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 import onrecord
 from onrecord.pipeline.inputs import Source, survey
-from onrecord.pipeline.sources import give_names
+from onrecord.pipeline.naming import follow, give_names
 from onrecord.store.ledger import File
 
 
-def names(register, *paths, digest=None):
-    found = [File(Path(path), digest or path, "") for path in paths]
-    return {str(file.path): name for name, file in give_names(found, register).items()}
+def names(register, *paths):
+    found = [File(Path(path), path, "") for path in paths]
+    return dict(zip(paths, give_names(found, register, {}), strict=True))
 
 
 def test_a_taken_stem_is_qualified_by_its_folder():
@@ -28,12 +28,15 @@ def test_a_taken_stem_is_qualified_by_its_folder():
     }
 
 
-def test_another_file_does_not_inherit_a_name_but_a_moved_or_converted_one_does():
-    register = {}
-    names(register, "/2023/x.wav", digest="one")
-    assert names(register, "/2024/x.wav", digest="two") == {"/2024/x.wav": "2024-x"}
-    assert names(register, "/moved/x.wav", digest="one") == {"/moved/x.wav": "x"}
-    assert names(register, "/moved/x.flac", digest="new") == {"/moved/x.flac": "x"}
+def test_content_is_followed_and_a_place_only_suggests():
+    held = {"x": File(Path("/2023/x.wav"), "one", "")}
+    for path, digest, expected in [
+        ("/2024/x.wav", "two", (False, False)),
+        ("/moved/renamed.wav", "one", (True, False)),
+        ("/2023/x.flac", "two", (False, True)),
+        ("/2023/x.wav", "two", (False, True)),
+    ]:
+        assert tuple(map(bool, follow([File(Path(path), digest, "now")], held))) == expected
 
 
 PATHS = st.builds(
@@ -101,7 +104,7 @@ def test_audio_is_known_by_its_content_too(tmp_path):
 
 
 def test_names_in_no_encoding_are_built(built):
-    given, output = built
+    given, output = built[0], built[1].with_name("new")
     for path in list(given.glob("sitting-1*")):
         try:
             path.rename(given / os.fsdecode(b"k\xe4" + os.fsencode(path.name)))

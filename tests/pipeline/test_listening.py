@@ -1,6 +1,8 @@
 """When a build teaches and listens, with a listener that peeks at the recognised words."""
 
 import json
+import shutil
+from dataclasses import replace
 
 import fakes
 import pytest
@@ -103,3 +105,66 @@ def test_a_taught_listener_is_remembered_under_the_topic_of_the_first_release(ad
     """If it changes, every stored corpus teaches again."""
     learned = json.loads(build(tmp_path).store.ledger.read_text())["learned"]
     assert "listener en 1 taught 1 None" in learned
+
+
+def test_another_listener_is_planned_for_and_must_be_confirmed(add, tmp_path, done):
+    call = tmp_path / "input", build(tmp_path).path
+    assert not onrecord.plan(*call).new
+    assert len(onrecord.plan(*call, level_floor=-40).new) == 1
+    assert len(onrecord.plan(*call, model="nobody/not-downloaded").new) == 1
+    with pytest.raises(onrecord.UsageError, match=r"level_floor .* listening to \d+ s"):
+        build(tmp_path, level_floor=-40)
+    assert done["listen"] == 1
+    assert "level_floor from unset to -40" in build(tmp_path, level_floor=-40, yes=True).summary
+    assert done["listen"] == 2
+
+
+def test_a_failed_teaching_keeps_the_good_listener(add, tmp_path, monkeypatch, done):
+    build(tmp_path)
+    add("two", fakes.speeches(2, count=2))
+
+    def fail(*arguments):
+        (outcome := Outcome(False, False, "Too little matched.")).save(arguments[5])
+        return outcome
+
+    monkeypatch.setattr(teach, "self_train", fail)
+    assert "The earlier listener is kept" in build(tmp_path, relearn=True).summary
+    assert build(tmp_path).listener == "taught"
+    assert (done["teach"], done["listen"]) == (2, 2)
+
+
+def test_a_listener_is_taught_again_when_its_recordings_are_gone(add, tmp_path, done):
+    corpus = build(tmp_path)
+    add("two", fakes.speeches(2, count=2))
+    build(tmp_path)
+    summary = onrecord.remove(corpus, "one", workers=0, quiet=True).summary
+    assert "listener, since most of what it was learned from is gone" in summary
+    assert done["teach"] == 2
+
+
+def test_a_listener_serves_only_its_own_language(add, tmp_path, done):
+    lender = build(tmp_path)
+    with pytest.raises(onrecord.UsageError, match="taught en, not fi"):
+        build(tmp_path, "other", model=lender.path, language="fi")
+    for language in "de", "en":
+        build(tmp_path, language=language, yes=True)
+    assert (done["teach"], done["listen"]) == (2, 2)
+
+
+def test_a_corpus_of_format_1_grows_without_listening_again(add, tmp_path, done):
+    fakes.sitting(tmp_path / "input", "given", fakes.speeches(5, count=2))
+    store = (corpus := build(tmp_path)).store
+    earlier = list(corpus.segments())
+    ledger = json.loads(store.ledger.read_text())
+    first = {key: ledger[key] for key in ("recordings", "transcripts", "seen")}
+    learned = {t: {"key": e["key"], "size": e["size"]} for t, e in ledger["learned"].items()}
+    store.ledger.write_text(json.dumps(first | {"learned": learned}))
+    store.publish(replace(store.catalogue(), format=1))
+    (store.listener() / "language.txt").unlink()
+    key = learned["listener en 1 taught 1 None"]["key"]
+    store.sign(key, {}, True)
+    shutil.rmtree(tmp_path / "input")
+    add("two", fakes.speeches(2, count=2))
+    corpus = build(tmp_path)
+    assert not corpus.failures and (done["teach"], done["listen"], done["decode"]) == (1, 2, 3)
+    assert list(corpus.segments())[: len(earlier)] == earlier

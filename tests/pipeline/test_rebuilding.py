@@ -65,17 +65,6 @@ def test_a_new_threshold_only_cuts_again(built, done):
     assert not list(corpus.segments())
 
 
-def test_inputs_that_were_away_come_back_at_no_cost(built, done):
-    given, output = built
-    earlier = clips(onrecord.Corpus(output))
-    corpus = fakes.build(given.glob("sitting-1*"), output)
-    assert list(corpus.recordings) == ["sitting-1"]
-    assert "Left out  sitting-2" in corpus.summary
-    done.clear()
-    assert clips(fakes.build(*built)) == earlier
-    assert not done
-
-
 def test_a_corpus_and_its_inputs_can_move(built, done, tmp_path_factory):
     earlier = clips(onrecord.Corpus(built[1]))
     home = tmp_path_factory.mktemp("elsewhere")
@@ -114,7 +103,7 @@ def test_scores_are_learned_again_once_a_small_corpus_has_grown_tenfold(tmp_path
 @pytest.mark.parametrize("caches", [False, True])
 def test_pruning_frees_space_and_costs_a_rebuild_nothing(built, done, caches):
     given, output = built
-    (given / "sitting-3.ctm").unlink()
+    onrecord.remove(output, "sitting-3", workers=0, quiet=True)
     earlier = clips(fakes.build(*built))
     own = [output / "review" / "notes.txt", output / "tags" / "x", output / "audio" / "mine.flac"]
     for path in own:

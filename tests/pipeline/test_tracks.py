@@ -10,7 +10,10 @@ from onrecord.audio.demux import track_tags
 from onrecord.data.sound import RATE
 from onrecord.errors import OnrecordError
 from onrecord.fetchers.media import _sound
+from onrecord.pipeline import given as words_given
 from onrecord.pipeline import listening
+from onrecord.pipeline.state import Offer, Tape
+from onrecord.store.ledger import File
 
 FLOOR, INTERPRETER = 220, 880  # Hz; the first is that of `fakes`
 
@@ -48,12 +51,14 @@ def listened(monkeypatch, tmp_path):
     tracks = []
 
     def listen(build, decodings, scripts, language):
-        words = {}
-        for name, done in build.run(decodings).items():
+        tapes, decoded = {}, build.run(decodings)
+        for name, done in decoded.items():
             tracks.append(pitch(build.store.audio(done.key)))
-            words[name] = tmp_path / ("floor.ctm" if tracks[-1] == FLOOR else "other/x.ctm")
-            build.files[words[name]] = listening.File.look(words[name])
-        return listening._take_given(build, words, decodings, language)
+            words = tmp_path / ("floor.ctm" if tracks[-1] == FLOOR else "other/x.ctm")
+            tapes[name] = Tape(words=Offer(File.look(words)))
+        heard = words_given.take(build, tapes, decoded, language)
+        build.taken = {key: each for key, each in build.taken.items() if key[0] != "words"}
+        return heard
 
     monkeypatch.setattr(listening, "_listen", listen)
     fakes.sitting(tmp_path, "floor", fakes.speeches(1), audio=False)

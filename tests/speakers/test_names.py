@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from onrecord.errors import BadInput
 from onrecord.speakers import people
-from onrecord.speakers.names import read_corrections, write_people
+from onrecord.speakers.table import read_corrections, write_people
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ for command in (
     looking.search,
     looking.annotate,
     looking.read,
+    building.remove,
     building.prune,
 ):
     app.command()(command)

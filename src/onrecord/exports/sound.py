@@ -125,15 +125,12 @@ def _opened(export: Export, recording: str) -> Iterator[soundfile.SoundFile]:
 
 
 def _from_original(export: Export, recording: str, path: Path, rate: int) -> None:
-    from onrecord.audio.decode import original_samples
-
     source, wanted = Path(export.corpus.recordings[recording].source), length(export, recording)
-    if not source.is_file():
-        raise BadInput(source, "the original is gone, and another sample rate is cut from it")
+    original = export.corpus.original(recording, rate)
 
     def blocks() -> Iterator[np.ndarray]:
         count = 0
-        for block in original_samples(source, rate, export.corpus.recordings[recording].track):
+        for block in original:
             fitting = block[: max(wanted - count, 0)]
             yield np.rint(fitting * 32768).clip(-32768, 32767).astype(np.int16)
             count += len(block)

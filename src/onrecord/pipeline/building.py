@@ -5,49 +5,52 @@
     decode ─► (teach) ─► listen ──┘
 
 Each stage is a module, which describes its steps and has done those that no earlier build did.
+A build covers all that the corpus holds, whether or not this call names it.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import metadata
-from pathlib import Path
 
 from onrecord.data.passage import Pairing
 from onrecord.data.recording import Recording
 from onrecord.errors import OnrecordError
-from onrecord.listen import choose
 from onrecord.listen.listener import with_defaults_for
-from onrecord.pipeline import listening, matching, scoring, sources, tracks, voices
-from onrecord.pipeline.inputs import Inputs, Source, check_call
+from onrecord.pipeline import listening, matching, people, scoring, sources, tables, tracks, voices
+from onrecord.pipeline.adopting import adopt
+from onrecord.pipeline.calls import Call
+from onrecord.pipeline.planning import check_changes
+from onrecord.pipeline.repeating import mark_repeats
 from onrecord.pipeline.runner import NO_ROOM, Runner
-from onrecord.pipeline.state import Build, Heard
+from onrecord.pipeline.state import Build, Heard, Tape
 from onrecord.pipeline.steps import Done
 from onrecord.pipeline.summary import summarise
-from onrecord.readers.sheet import read_speakers
-from onrecord.settings import Settings
 from onrecord.store.catalogue import FORMAT, Catalogue, RecordingEntry, TranscriptEntry
-from onrecord.store.folder import Store
-from onrecord.store.ledger import Ledger
+from onrecord.store.ledger import Held, Ledger
 from onrecord.store.pruning import note_used
 from onrecord.system import files
 from onrecord.system.progress import Progress
-from onrecord.system.workers import start_workers
+from onrecord.system.workers import Workers, start_workers
 from onrecord.text import load_language
 
 RECORDED_VERSIONS = ("onrecord", "av", "numpy", "openvino", "torch", "transformers")
 
-Entries = tuple[dict[str, RecordingEntry], dict[str, TranscriptEntry]]
+Transcripts = dict[str, Done[matching.Read]]
 
 
-def run_stages(build: Build, recordings: dict[str, Source], records: dict[str, Path]) -> Entries:
-    """Whatever fails at one stage is noted in `build`, and is absent from the later ones."""
-    if not (transcripts := matching.read_transcripts(build, records)):
-        return {}, {}
+def run_stages(
+    build: Build, transcripts: Transcripts
+) -> tuple[dict[str, RecordingEntry], dict[str, str]]:
+    """The recordings, and the key of each transcript's script in the language it was heard in.
+
+    Whatever fails at one stage is noted in `build`, and is absent from the later ones.
+    """
     entries: dict[str, RecordingEntry] = {}
     all_matches: dict[str, Done[matching.Matched]] = {}
-    script_keys: dict[str, str] = {}  # each transcript's, in the language that it was heard in
-    for code in sorted({source.language for source in recordings.values()}):
-        group = {name: source for name, source in recordings.items() if source.language == code}
+    script_keys: dict[str, str] = {}
+    for code in sorted({tape.language for tape in build.tapes.values()} or {build.language}):
+        group = {name: tape for name, tape in build.tapes.items() if tape.language == code}
         language = build.load_language(code)
 
         scripts = matching.spell_out_transcripts(build, transcripts, language)
@@ -55,7 +58,7 @@ def run_stages(build: Build, recordings: dict[str, Source], records: dict[str, P
         matches: dict[str, Done[matching.Matched]] = {}
         for some in tracks.attempts(build, group):
             heard |= (now := listening.recognise(build, some, scripts, language))
-            matches |= matching.match_recordings(build, some, now, transcripts, scripts)
+            matches |= matching.match_recordings(build, now, transcripts, scripts, language)
         alignments = scoring.align_and_score(build, heard, matches, scripts, language)
 
         script_keys = {name: script.key for name, script in scripts.items()} | script_keys
@@ -65,99 +68,138 @@ def run_stages(build: Build, recordings: dict[str, Source], records: dict[str, P
             script_keys |= {pair.transcript: scripts[pair.transcript].key for pair in pairings}
         all_matches |= matches
 
-    entries = matching.mark_repeats(build, dict(sorted(entries.items())), all_matches)
+    entries = mark_repeats(build, dict(sorted(entries.items())), all_matches)
     if build.settings.speakers:
         entries = voices.attribute(build, entries, transcripts)
-    return entries, {
-        name: TranscriptEntry(files.printable(records[name]), done.key, script_keys[name])
-        for name, done in transcripts.items()
-        if name in script_keys
-    }
+    return entries, script_keys
 
 
 def build_corpus(
-    inputs: Inputs,
-    output: Path,
-    language: str,
-    settings: Settings,
-    *,
-    workers: int | None,
-    scheduler: str | None,
-    device: str,
-    relearn: bool,
-    quiet: bool,
+    call: Call, *, workers: int | None, scheduler: str | None, device: str, yes: bool, quiet: bool
 ) -> str:
-    """Check the call, run the stages and publish the corpus. Returns the summary."""
-    store = Store(output.absolute())
-    code = check_call(inputs, store, language, settings)
-    if settings.listen.model and any(not source.words for source in inputs.recordings):
-        choose(settings.listen, load_language(code))  # an unknown model is refused at once
+    """Returns the summary."""
+    if call.settings.listen.model and any(not each.words for each in call.inputs.recordings):
+        listening.chosen(call.settings.listen, load_language(call.language))  # refused at once
+    if not yes:
+        check_changes(call)
+    with (
+        start_workers(workers, scheduler, device) as pool,
+        opened(call, pool, quiet=quiet) as build,
+    ):
+        if any(not each.words for each in call.inputs.recordings):
+            build.notes["Device"].append(used := pool.device())
+            if not call.before.recordings:  # it keeps the models that suit its first device
+                listen = with_defaults_for(call.settings.listen, gpu=used.startswith("GPU"))
+                build.settings = replace(call.settings, listen=listen)
+        build.say(f"Found {call.inputs}.")
+        return complete(build, call)
+
+
+@contextmanager
+def opened(call: Call, pool: Workers, *, quiet: bool) -> Iterator[Build]:
+    """A build that is the corpus's only writer, and knows all that the corpus holds."""
+    store = call.store
     try:
-        with start_workers(workers, scheduler, device) as pool, store.writing():
-            used = pool.device() if any(not each.words for each in inputs.recordings) else ""
-            settings = _with_default_models(settings, store.catalogue(), used)
-            runner = Runner(store, pool, Progress(quiet=quiet))
-            build = Build(runner, Ledger.open(store), settings, code, relearn)
-            build.say(f"Found {inputs}.")
-            before = store.catalogue()
-            entries = run_stages(build, *sources.register(build, inputs))
-            _publish(build, entries, inputs, before)
-            summary = summarise(build, before, inputs.ignored, str(output), used)
-            note_used(store, runner.used)
-            return summary
+        with store.writing():
+            if (before := store.catalogue()) != call.before:
+                raise OnrecordError(f"{store.root} was changed meanwhile; run this again")
+            runner, ledger = Runner(store, pool, Progress(quiet=quiet)), Ledger.open(store)
+            build = Build(runner, ledger, before, call.settings, call.language, call.relearn)
+            adopt(build)
+            yield build
     except OSError as error:
         advice = "make room and run it again: no finished work is lost"
         cause = f"{error.strerror}; {advice}" if error.errno in NO_ROOM else error
         raise OnrecordError(f"{store.root} cannot be written: {cause}") from error
 
 
-def _with_default_models(settings: Settings, before: Catalogue, device: str) -> Settings:
-    """A corpus keeps the models that suited the device of its first build."""
-    gpu = before.settings.listen.large if before.recordings else device.startswith("GPU")
-    return replace(settings, listen=with_defaults_for(settings.listen, gpu=bool(gpu)))
+def complete(build: Build, call: Call) -> str:
+    """Run the stages and publish the corpus. Returns the summary."""
+    build.notes["Changed"] += call.changes.values()
+    sources.register(build, call.inputs)
+    transcripts = matching.read_transcripts(build)
+    is_new = not build.before.language
+    recordings, scripts = run_stages(build, transcripts) if transcripts or not is_new else ({}, {})
+    if is_new and not recordings:
+        failures = (str(build.failures[path]) for path in sorted(build.failures))
+        raise OnrecordError("\n".join(["nothing could be built", *failures]))
+    _publish(build, call, recordings, {name: transcripts[name] for name in scripts}, scripts)
+    people.silence(build)
+    summary = summarise(build, call.inputs.ignored, str(call.output))
+    note_used(build.store, build.runner.used)
+    return summary
 
 
 def _entry(
-    name: str, source: Source, heard: Heard, pairings: tuple[Pairing, ...], alignment: str
+    name: str, tape: Tape, heard: Heard, pairings: tuple[Pairing, ...], alignment: str
 ) -> RecordingEntry:
-    path, extent = files.printable(source.path), heard.extent
+    path, extent = files.printable(tape.path), heard.extent
+    track = tape.audio.track if tape.audio else None
     recording = Recording(
-        name, path, extent.length, source.meta, pairings, damage=extent.damage, track=source.track
+        name, path, extent.length, tape.meta, pairings, damage=extent.damage, track=track
     )
     sound = heard.sound.key if heard.sound else None
     emissions = heard.emissions.key if heard.emissions else None
-    return RecordingEntry(recording, source.language, alignment, sound, emissions=emissions)
+    return RecordingEntry(recording, tape.language, alignment, sound, emissions=emissions)
 
 
-def _publish(build: Build, entries: Entries, inputs: Inputs, before: Catalogue) -> None:
-    recordings, transcripts = entries
-    speakers = sources.read_tables(build, inputs.speaker_tables, read_speakers)
-    failures = tuple(build.failures[path] for path in sorted(build.failures))
-    for name, entry in before.recordings.items():
-        # One that failed this time stays as it was, if its transcripts have not changed under it.
-        paired = [pair.transcript for pair in entry.recording.pairings]
-        failed = name in build.paths["recording"] and name not in recordings
-        if failed and all(transcripts.get(each) == before.transcripts[each] for each in paired):
-            recordings[name] = entry
-            build.runner.used |= {entry.alignment, entry.sound or "", entry.voices or ""}
-    if not recordings or not transcripts:
-        raise OnrecordError("\n".join(["nothing could be built", *map(str, failures)]))
-    names = build.registers
-    ledger = replace(build.ledger, recordings=names["recording"], transcripts=names["transcript"])
-    ledger.save(build.store)
-    build.store.publish(
-        Catalogue(
-            FORMAT,
-            build.language,
-            ", ".join(dict.fromkeys(build.listeners)),
-            build.settings,
-            _versions(),
-            dict(sorted(recordings.items())),
-            transcripts,
-            speakers,
-            failures,
-        )
+def _publish(
+    build: Build,
+    call: Call,
+    recordings: dict[str, RecordingEntry],
+    transcripts: Transcripts,
+    scripts: dict[str, str],
+) -> None:
+    ledger, before = build.after, build.before
+    spelled = {n: [" ".join(s.split()) for s in d.facts.speakers] for n, d in transcripts.items()}
+    everyone = {spelling for own in spelled.values() for spelling in own}
+    table = tables.describe_speakers(build, call.inputs.speaker_tables, everyone)
+    records = {name: entry for name, entry in before.transcripts.items() if name in ledger.records}
+    for name, done in transcripts.items():
+        ledger.records[name] = record = build.taken["transcript", name]
+        rows = files.digest([table.get(spelling) for spelling in spelled[name]] if table else [])
+        records[name] = TranscriptEntry(files.printable(record.path), done.key, scripts[name], rows)
+    for name, tape in build.tapes.items():
+        if name in recordings:
+            audio = build.taken["audio", name] if recordings[name].sound else None
+            ledger.held[name] = Held(audio, build.taken.get(("words", name)), tape.meta)
+    for name in ledger.held.keys() - recordings.keys():
+        _keep_failed(build, name, recordings, records)
+    build.runner.used |= {key for e in records.values() for key in (e.transcript, e.script)}
+
+    spellings = {spelling for done in transcripts.values() for spelling in done.facts.speakers}
+    catalogue = Catalogue(
+        FORMAT,
+        build.language,
+        ", ".join(dict.fromkeys(build.listeners)) or before.listener,
+        build.settings,
+        _versions(),
+        dict(sorted(recordings.items())),
+        dict(sorted(records.items())),
+        table,
+        tuple(build.failures[path] for path in sorted(build.failures)),
+        people.removed(build, spellings),
     )
+    ledger.save(build.store)
+    build.store.publish(catalogue)
+
+
+def _keep_failed(
+    build: Build,
+    name: str,
+    recordings: dict[str, RecordingEntry],
+    records: dict[str, TranscriptEntry],
+) -> None:
+    """It stays as it was, if its transcripts have. Else it waits for the next build."""
+    build.after.shortlists.pop(name, None)
+    build.runner.used |= {each.key for each in build.after.held[name].inputs}
+    if entry := build.before.recordings.get(name):
+        build.runner.used |= {entry.alignment, entry.sound or "", entry.voices or ""}
+        for pair in entry.recording.pairings:
+            old, new = build.before.transcripts[pair.transcript], records.get(pair.transcript)
+            if not new or (new.transcript, new.script) != (old.transcript, old.script):
+                return
+        recordings[name] = entry
 
 
 def _versions() -> dict[str, str]:

@@ -1,24 +1,27 @@
 """Whether given words can have been said, and whether two files hold the same sitting."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from onrecord.data.recognition import Hypothesis
+from onrecord.data.segment import UNSPACED
 from onrecord.data.sound import LEVEL_HOP, RATE, Sound
 
 SECOND = RATE // LEVEL_HOP  # frames
 
 PACE_WORDS, FASTEST = 6, 70  # letters a second over so many words; fast speech has 25
 SILENT_DB = -55
-LONGEST_BREAK, STRAY_SHARE = 3 * 3600 * RATE, 0.01  # before the few words whose time is a slip
 
 PAUSE, FEWEST_PAUSES = 0.3 * RATE, 12  # fewer give words no rhythm to compare
 FLAT_DB = 2  # audio whose level varies less has none either
 SLACK, TREND = SECOND // 2, 5 * SECOND
 UNRELATED, RELATED = 3, 6  # standard deviations of the correlation at other lags
 
+FILLED = 0.8  # of audio from another folder, where only the length can show that words are its own
+
+WORD = re.compile(rf"{UNSPACED}|\w+")
 SHINGLE, SHARED = 3, 0.25  # words; and the share of them that an edit leaves at least
 
 
@@ -38,8 +41,6 @@ def spoken(heard: Hypothesis, sound: Sound | None) -> tuple[Hypothesis, tuple[st
     if sound:
         heard = replace(heard, ends=heard.ends.clip(max=sound.length))
         faults["lie where its audio is silent"] = _silent(heard, sound)
-    else:
-        faults["are timed hours after the rest"] = _stray(heard)
     wrong = np.zeros(len(heard.words), bool)
     for fault, words in faults.items():
         wrong |= words
@@ -55,6 +56,17 @@ def spoken(heard: Hypothesis, sound: Sound | None) -> tuple[Hypothesis, tuple[st
         if here < UNRELATED:
             raise ValueError("the pauses between its words are not those of its audio")
     return heard, tuple(notes)
+
+
+def belong(heard: Hypothesis, sound: Sound) -> bool:
+    """Whether there is good evidence that these are the words of this audio."""
+    try:
+        inside, _ = spoken(heard, sound)
+    except ValueError:
+        return False
+    if rhythm := fit(inside, sound):
+        return rhythm[0] >= (UNRELATED + RELATED) / 2
+    return FILLED * sound.length <= heard.ends[-1] <= sound.length + RATE
 
 
 def fit(heard: Hypothesis, sound: Sound) -> tuple[float, float, float] | None:
@@ -79,10 +91,11 @@ def same_sound(one: Sound, other: Sound) -> bool:
     return bool(_lagged(a, b).max() > 0.8 * chance > 0)
 
 
-def same_words(one: Sequence[str], other: Sequence[str]) -> bool:
-    """Whether one is an edit of the other, or another recogniser's version of it."""
-    size = SHINGLE if min(len(one), len(other)) > 10 * SHINGLE else 1
-    a, b = (set(zip(*(words[n:] for n in range(size)), strict=False)) for words in (one, other))
+def same_words(one: str, other: str) -> bool:
+    """Whether one text is an edit of the other, or another recogniser's version of it."""
+    texts = [WORD.findall(text.casefold()) for text in (one, other)]
+    size = SHINGLE if min(map(len, texts)) > 10 * SHINGLE else 1
+    a, b = (set(zip(*(words[n:] for n in range(size)), strict=False)) for words in texts)
     return len(a & b) >= SHARED * min(len(a), len(b))
 
 
@@ -96,16 +109,10 @@ def _rushed(heard: Hypothesis) -> np.ndarray:
 
 
 def _silent(heard: Hypothesis, sound: Sound) -> np.ndarray:
-    active = _covered(*sound.speech.reshape(-1, 2).T, len(sound.levels))
+    active = _covered(sound.speech[:, 0], sound.speech[:, 1], len(sound.levels))
     sounded = np.append(0, np.cumsum(active | (sound.levels > SILENT_DB)))
     starts, ends = heard.starts // LEVEL_HOP - SLACK, heard.ends // LEVEL_HOP + SLACK
     return sounded.take(starts, mode="clip") == sounded.take(ends, mode="clip")
-
-
-def _stray(heard: Hypothesis) -> np.ndarray:
-    late = np.diff(heard.starts, prepend=heard.starts[0]) > LONGEST_BREAK
-    late[: -max(int(STRAY_SHARE * len(late)), 1)] = False
-    return np.logical_or.accumulate(late)
 
 
 def _covered(starts: np.ndarray, ends: np.ndarray, frames: int) -> np.ndarray:

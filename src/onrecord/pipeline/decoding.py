@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from onrecord.errors import OnrecordError
-from onrecord.pipeline.state import Build, Extent
+from onrecord.pipeline.state import Build, Extent, Offer
 from onrecord.pipeline.steps import Context, Step, task
 from onrecord.store.folder import SOUNDS
 from onrecord.store.ledger import File
@@ -15,19 +15,13 @@ BYTES_A_SECOND = 24_000  # of new audio: its FLAC copy, emissions and words
 USUAL_BYTE_RATE, LOWEST_BYTE_RATE = 8000, 100  # of an input file
 
 
-def describe(
-    build: Build, audio: dict[str, Path], tracks: dict[str, int]
-) -> dict[str, Step[Extent]]:
+def describe(build: Build, audio: dict[str, Offer]) -> dict[str, Step[Extent]]:
     """The steps that decode these files, which wait so that a model can work beside them.
 
     A build that cannot fit is refused here, before hours are spent on it.
     """
-
-    def step(name: str, file: File) -> Step[Extent]:
-        return decode_track(file, tracks[name]) if name in tracks else decode(file)
-
-    found = {name: build.files[path] for name, path in audio.items()}
-    new = {n: measure(file) for n, file in found.items() if not build.runner.is_done(step(n, file))}
+    receipts = {name: build.store.receipt(step(offer).key) for name, offer in audio.items()}
+    new = {n: measure(o.file) for n, o in audio.items() if o.is_at_hand and not receipts[n]}
     seconds = {name: done.facts for name, done in build.runner.all(new, lambda *_: None).items()}
     total, root = sum(seconds.values()), build.store.root
     if total and (needed := total * BYTES_A_SECOND) > (left := free(root)):
@@ -35,7 +29,12 @@ def describe(
             f"{total / 3600:,.1f} hours of new audio need about {spell_bytes(needed)} in {root}, "
             f"where {spell_bytes(left)} is free; make room, or build in another place"
         )
-    return build.intake(audio, lambda name, file: step(name, file).sized(seconds.get(name, 1)))
+    seconds |= {name: found.read(Extent).seconds for name, found in receipts.items() if found}
+    return build.intake("audio", audio, lambda n, offer: step(offer).sized(seconds.get(n, 0.1)))
+
+
+def step(audio: Offer) -> Step[Extent]:
+    return decode_track(audio.file, audio.track) if audio.track else decode(audio.file)
 
 
 def free(path: Path) -> int:

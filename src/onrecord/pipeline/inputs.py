@@ -7,21 +7,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from onrecord import readers
 from onrecord.data.recording import MEDIA
 from onrecord.errors import BadInput, UsageError
 from onrecord.listen.recognised import echoes
-from onrecord.readers import headings
 from onrecord.readers.recognisers import is_recognised
 from onrecord.readers.sheet import find_tables
-from onrecord.settings import Settings
-from onrecord.store.folder import Store, holds_corpus
+from onrecord.store.folder import holds_corpus
 from onrecord.system.outputs import is_own_file, is_own_folder
 from onrecord.system.wording import count
-from onrecord.text import load_language
 
 StrPath = str | os.PathLike[str]
 
@@ -30,29 +27,24 @@ PLAYLISTS = {".m3u", ".m3u8", ".pls"}
 ECHOES = (".srt", ".vtt", ".tsv", ".csv", ".txt")
 ABOUT_THE_FOLDER = re.compile(r"(\d*[-_]?readme|licen[cs]e|copying|changelog)\b", re.IGNORECASE)
 HIDDEN = (".", "~$", "__MACOSX")
-DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)(?!\d)")
+WORDS = (".ctm", ".json")
+PARSED_BYTES = 2**22  # a larger JSON file is judged by its last bytes
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A recording's inputs: its audio, its recognised words or both, and its row of the table."""
+    """The files of one recording: its audio, its recognised words or both."""
 
     audio: Path | None = None
     words: Path | None = None
-    language: str = ""
-    meta: dict[str, Any] = field(default_factory=dict, hash=False)
-    track: int | None = None  # of the audio, from 1, unless it is the default
 
     @property
-    def date(self) -> str:
-        found = DATE.search(f"{self.meta.get('date', '')} {self.path.name}")
-        return "-".join(found.groups()) if found else ""
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(filter(None, (self.audio, self.words)))
 
     @property
     def path(self) -> Path:
-        path = self.audio or self.words
-        assert path
-        return path
+        return self.paths[0]
 
 
 @dataclass
@@ -61,6 +53,7 @@ class Inputs:
     transcripts: list[Path] = field(default_factory=list)
     recording_tables: list[Path] = field(default_factory=list)
     speaker_tables: list[Path] = field(default_factory=list)
+    named: set[Path] = field(default_factory=set)  # and not found in a folder
     ignored: list[Path] = field(default_factory=list)
     problems: list[BadInput] = field(default_factory=list)
 
@@ -77,8 +70,7 @@ def survey(
 ) -> Inputs:
     """Sort out the files. One that is named counts; in a folder, what is no input is ignored."""
     roots = sorted(set(map(_present, [given] if isinstance(given, str | os.PathLike) else given)))
-    inputs = Inputs()
-    named = {root for root in roots if not root.is_dir()}
+    inputs = Inputs(named=(named := {root for root in roots if not root.is_dir()}))
     walked = (path for root in roots if root.is_dir() for path in _walk(root, inputs))
     paths = _distinct([*sorted(named), *walked], inputs)
     inputs.recording_tables, inputs.speaker_tables = find_tables(paths)
@@ -90,7 +82,7 @@ def survey(
         if path not in tables:
             role = "document" if readers.is_mapped(path, layouts) else _role(path, path in named)
             roles[role].append(path)
-    inputs.recordings = _sources(roles["audio"], roles["words"])
+    inputs.recordings = pair_by_stem(roles["audio"], roles["words"])
     repeats = _echoes(roles["words"], set(roles["document"]) - named)
     inputs.transcripts = readers.documents([p for p in roles["document"] if p not in repeats])
     unread = named.intersection(roles["document"]).difference(inputs.transcripts)
@@ -98,21 +90,17 @@ def survey(
     return inputs
 
 
-def check_call(inputs: Inputs, store: Store, language: str, settings: Settings) -> str:
-    """Returns the language's code. Whatever is wrong is said before anything is written."""
-    file = settings.language_file
-    code = load_language(language, Path(file) if file else None).code
-    if settings.speaker_pattern:
-        headings.compiled(settings.speaker_pattern)
-    store.check_ours()
-    for kind, present in ("recording", inputs.recordings), ("transcript", inputs.transcripts):
-        if not present:
-            causes = "".join(f"\n{problem}" for problem in inputs.problems)
-            if inputs.ignored:
-                names = ", ".join(path.name for path in inputs.ignored[:10])
-                causes += f"\nIgnored: {names}. `onrecord read FILE` says what a file holds."
-            raise UsageError(f"there is no {kind} among the inputs{causes}")
-    return code
+def check_inputs(inputs: Inputs, *, adding: bool) -> None:
+    """A new corpus needs both kinds, and one that exists anything at all."""
+    kinds = {"recording": inputs.recordings, "transcript": inputs.transcripts}
+    if adding and any([*kinds.values(), inputs.recording_tables, inputs.speaker_tables]):
+        return
+    if missing := [kind for kind, present in kinds.items() if not present]:
+        causes = "".join(f"\n{problem}" for problem in inputs.problems)
+        if inputs.ignored:
+            names = ", ".join(path.name for path in inputs.ignored[:10])
+            causes += f"\nIgnored: {names}. `onrecord read FILE` says what a file holds."
+        raise UsageError(f"there is no {' and no '.join(missing)} among the inputs{causes}")
 
 
 def _present(given: StrPath) -> Path:
@@ -167,7 +155,11 @@ def _role(path: Path, named: bool) -> str:
 
 def _is_json(path: Path) -> bool:
     try:
-        json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            if (size := path.stat().st_size) > PARSED_BYTES:
+                file.seek(size - 64)
+                return file.read().rstrip(b"\0 \t\r\n").endswith((b"}", b"]"))
+            json.loads(file.read())
     except (OSError, ValueError, RecursionError):
         return False
     return True
@@ -202,18 +194,20 @@ def _has_audio(path: Path) -> bool:
         return False
 
 
-def _sources(audio: list[Path], words: list[Path]) -> list[Source]:
+def pair_by_stem(audio: list[Path], words: list[Path]) -> list[Source]:
     """Recognised words go with the audio of their stem: beside them, else the only one anywhere."""
-    alike: dict[str, list[Path]] = defaultdict(list)
+    alike: dict[object, list[Path]] = defaultdict(list)
     for path in audio:
         alike[path.stem].append(path)
+        alike[path.parent, path.stem].append(path)
     partners: dict[Path, Path] = {}
     for beside in True, False:
         taken = set(partners.values())
         for path in words:
-            free = [each for each in alike[_stem(path)] if each not in partners]
-            free = [each for each in free if each.parent == path.parent] if beside else free
-            if path not in taken and free and (beside or len(free) == 1):
+            place = (path.parent, _stem(path)) if beside else _stem(path)
+            others = () if path in taken else alike[place]
+            free = list(islice((each for each in others if each not in partners), 2))
+            if free and (beside or len(free) == 1):
                 partners[free[0]] = path
     taken = set(partners.values())
     sources = [Source(path, partners.get(path)) for path in audio]

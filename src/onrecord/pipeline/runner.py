@@ -24,6 +24,8 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Runner:
+    only_plans = False
+
     def __init__(self, store: Store, workers: Workers, progress: Progress) -> None:
         self.store, self.workers, self.progress = store, workers, progress
         self.used: set[str] = set()  # the keys of all that this build rests on
@@ -164,3 +166,15 @@ class Runner:
             raise error
         log = self.store.log("".join(traceback.format_exception(error)))
         return f"unexpected {type(error).__name__}: {error} (details in {log})"
+
+
+class Planner(Runner):
+    """Finds the steps that are done, and leaves the others out."""
+
+    only_plans = True
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store, Workers(), Progress(quiet=True))
+
+    def _run(self, steps: dict[K, Step[R]], fail: Callable[[K, str], None]) -> dict[K, R]:
+        return {}

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from onrecord.score import Calibration, Evidence
 
 CODE = ("align", "score")
-CALIBRATION_WORDS = 20_000  # matched; half as many aligned are enough to leave the result alone
+CALIBRATION_WORDS = 20_000  # matched
 
 
 class Looks(NamedTuple):
@@ -78,8 +78,8 @@ def align_and_score(
             n: done.facts.words for n, done in matches.items() if heard[n].listener == listener
         }
         topic = f"calibration {listener} {word_scores} {files.source_digest(*CODE)}"
-        known = build.recall(topic, sum(words.values()))
-        chosen = known.sample if known else tuple(sample(words, CALIBRATION_WORDS))
+        known = build.recall(topic, words)
+        chosen = known.sources if known else tuple(sample(words, CALIBRATION_WORDS))
 
         planned = {name: look(name, synthetic=name in chosen) for name in words}
         finished = build.run({name: step for name, (_, step) in planned.items()})
@@ -87,8 +87,8 @@ def align_and_score(
 
         if not known:
             done = build.runner.one(calibrate([looks[name] for name in chosen if name in looks]))
-            size, complete = sum(words[n] for n in looks), done.facts >= CALIBRATION_WORDS // 2
-            known = build.remember(topic, Learned(done.key, size, complete, chosen))
+            size = sum(words[name] for name in looks)
+            known = build.remember(topic, Learned(done.key, size, language.code, listener, chosen))
         steps |= {name: judge(each, Ref(CALIBRATIONS, known.key)) for name, each in looks.items()}
     return {name: done.ref(ALIGNMENTS) for name, done in build.run(steps).items()}
 

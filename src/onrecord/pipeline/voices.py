@@ -1,5 +1,6 @@
 """Who speaks when: learned once from the record's own names, then applied to every recording."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from onrecord.speakers import Mfcc, Names, VoiceModel
 
 TEACHERS = 200  # recordings
-ENOUGH_SPEECHES = 2000
+LEARNING = 2  # the version of `learn`
 
 People = dict[str, str | None]  # each spelling's person
 
@@ -62,14 +63,16 @@ def attribute(
         )
 
     paired = [name for name in features if recordings[name].recording.pairings]
-    size = sum(recordings[name].recording.length for name in paired)
-    topic = f"voices {files.source_digest('speakers')}"
-    if not (known := build.recall(topic, size)):
-        chosen = sample(dict.fromkeys(paired, 1), TEACHERS)
-        done = build.runner.one(learn(list(map(sitting, chosen))))
-        complete = len(done.facts) >= ENOUGH_SPEECHES
-        known = build.remember(topic, Learned(done.key, size, complete, tuple(done.facts)))
-    names = [people.get(spelling) or "" for spelling in known.sample]
+    sizes = {name: recordings[name].recording.length for name in paired}
+    revision = files.source_digest("speakers")
+    if not (known := build.recall(topic := f"voices {revision} {LEARNING}", sizes)):
+        chosen = tuple(sample(dict.fromkeys(paired, 1), TEACHERS))
+        key = build.runner.one(learn(list(map(sitting, chosen)))).key
+        learned = Learned(key, sum(sizes.values()), build.language, revision, chosen)
+        known = build.remember(topic, learned)
+    receipt = build.store.receipt(known.key)
+    assert receipt
+    names = [people.get(spelling) or "" for spelling in receipt.read(learn.returns)]
     model = build.runner.one(rename(Ref(VOICE_MODELS, known.key), names)).ref(VOICE_MODELS)
     steps = {name: diarize(name, sitting(name), model) for name in features}
     voiced = {n: replace(recordings[n], voices=done.key) for n, done in build.run(steps).items()}
@@ -78,7 +81,7 @@ def attribute(
 
 def _people(build: Build, spellings: list[str]) -> People:
     """Our guesses at who is who, overruled by the user's corrections in the table of people."""
-    from onrecord.speakers.names import read_corrections, write_people
+    from onrecord.speakers.table import read_corrections, write_people
 
     path = build.store.people
     guesses = build.runner.one(guess_people(spellings, build.language)).facts
@@ -107,14 +110,17 @@ def mfcc(context: Context, sound: Ref[Sound]) -> None:
     context.save(MFCCS, extract_mfcc(audio.flac, audio.sound))
 
 
-@task("voices", code=("speakers",), slow=True)
+@task("voices", version=LEARNING, code=("speakers",), slow=True)
 def learn(context: Context, sittings: list[Sitting]) -> list[str]:
     """Returns the record's spelling of the speaker of each speech that the model keeps."""
     from onrecord.speakers import learn_voices
 
     model = learn_voices(sitting.load(context) for sitting in sittings)
-    context.save(VOICE_MODELS, model)
-    spellings = _spellings(context, {ref for sitting in sittings for ref in sitting.transcripts})
+    transcripts = {ref for sitting in sittings for ref in sitting.transcripts}
+    spellings, marks = _spellings(context, transcripts), _marks(context, transcripts)
+    context.save(
+        VOICE_MODELS, replace(model, speeches=tuple(map(marks.__getitem__, model.speeches)))
+    )
     return [spellings[speech] for speech in model.speeches]
 
 
@@ -128,8 +134,31 @@ def rename(context: Context, model: "Ref[VoiceModel]", people: list[str]) -> Non
 def diarize(context: Context, recording: str, sitting: Sitting, model: "Ref[VoiceModel]") -> None:
     from onrecord.speakers import attribute
 
-    voices = attribute(*sitting.load(context), context.load(model), recording=recording)
+    learned = context.load(model)
+    numbered = {mark: speech for speech, mark in _marks(context, sitting.transcripts).items()}
+    own = {transcript for transcript, _ in numbered}
+    pairs = zip(learned.speeches, learned.names, strict=True)
+    learned = replace(
+        learned,
+        speeches=tuple(numbered.get(mark, mark) for mark in learned.speeches),
+        # A speech that was edited since must not vouch for itself.
+        names=tuple(name if mark in numbered or mark[0] not in own else "" for mark, name in pairs),
+    )
+    voices = attribute(*sitting.load(context), learned, recording=recording)
     context.save(VOICES, voices)
+
+
+def _marks(
+    context: Context, transcripts: Iterable[Ref[Transcript]]
+) -> dict[tuple[str, int], tuple[str, int]]:
+    """For each speech, a negative number made of its text, which no inserted speech shifts."""
+    marks, seen = {}, Counter[tuple[str, str]]()
+    for transcript in map(context.load, transcripts):
+        for number, speech in enumerate(transcript.speeches):
+            seen[text := (transcript.name, speech.text)] += 1
+            mark = -1 - int(files.digest(speech.text, seen[text])[:15], 16)
+            marks[transcript.name, number] = transcript.name, mark
+    return marks
 
 
 def _spellings(

@@ -1,5 +1,6 @@
 """The table of readers, and which of them takes a file, by its first bytes."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -52,7 +53,7 @@ def _is_parlamint_text(document: Document) -> bool:
     if re.match(rb"ParlaMint-\S+\t", document.head):
         return True
     tables = (document.path.with_name(f"{document.path.stem}-meta{end}.tsv") for end in ("-en", ""))
-    return bool(re.match(rb"\S+\t", document.head)) and any(table.is_file() for table in tables)
+    return bool(re.match(rb"\S+\t", document.head)) and any(map(os.path.isfile, tables))
 
 
 PROLOG = rb"(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>\s*)*+"

@@ -80,6 +80,15 @@ def rows(document: Document, columns: Columns) -> list[tuple[int, Row]]:
     return [(n, row | {"date": iso[row["date"]]} if "date" in row else row) for n, row in table]
 
 
+def verbatim(document: Document, columns: Columns) -> list[tuple[int, list[str]]]:
+    """The header and the rows below it, with their lines, and with no name or date changed."""
+    delimiter, first, _ = _header(document, columns)
+    found = [(line, cells) for line, cells in _cells(document, delimiter) if line >= first]
+    if found[-1][1][-1].endswith(END):
+        raise document.error(f"line {found[-1][0]} opens a quotation mark that is never closed")
+    return found
+
+
 def _header(document: Document, columns: Columns) -> tuple[str, int, list[str]]:
     """The delimiter, the line and the keys of the first row that names the required column."""
     required, names = next(iter(columns.items()))

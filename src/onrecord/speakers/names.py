@@ -1,6 +1,5 @@
-"""One identity for each person, however the records spell the name, and a user's corrections."""
+"""One identity for each person, however the records spell the name."""
 
-import csv
 import re
 import tomllib
 import unicodedata
@@ -9,12 +8,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
-from pathlib import Path
-
-from onrecord.readers import sheet
-from onrecord.readers.document import Document
-from onrecord.system.escaping import cell
-from onrecord.system.files import atomic
 
 BRACKET = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 PLAIN = str.maketrans({"đ": "d", "ł": "l", "ø": "o", "ı": "i", "–": "-", "‑": "-", "־": "-"})
@@ -22,9 +15,6 @@ TITLES = ("men", "women", "offices", "titles", "roles")
 LONGEST_LABEL = 300  # characters
 
 Key = tuple[str, ...]
-
-COLUMNS = {name: (name,) for name in ("spelling", "person", "guess")}
-GUARD = re.compile(r"^'(?=\s*[=+@-])")  # the apostrophe that keeps a cell from being a formula
 
 
 @dataclass(frozen=True, slots=True)
@@ -200,38 +190,3 @@ def _plainness(name: Name) -> tuple[object, ...]:
     shouted = sum(word.isupper() or word.islower() for word in name.words)
     accents = sum(not c.isascii() for word in name.words for c in word)
     return shouted, -accents, name.words, name.sex, name.after_office
-
-
-def read_corrections(path: Path) -> dict[str, str]:
-    """The rows whose person is not the program's guess; "" is nobody. No file, no corrections."""
-    if not path.exists():
-        return {}
-    document = Document(path)
-    corrections: dict[str, str] = {}
-    for line, row in sheet.rows(document, {"person": ("person",), **COLUMNS}):
-        spelling, person, guess = (GUARD.sub("", row.get(column, "")) for column in COLUMNS)
-        if not spelling:
-            raise document.error(f"line {line} has no spelling")
-        if person != guess and corrections.setdefault(spelling, person) != person:
-            raise document.error(f"line {line} gives {spelling!r} a second person, {person!r}")
-    return corrections
-
-
-def write_people(
-    path: Path, guesses: Mapping[str, str | None], corrections: Mapping[str, str]
-) -> None:
-    """Every correction is kept, even of a spelling that the corpus has lost."""
-    rows = []
-    guesses = {spelling.strip(): guess for spelling, guess in guesses.items()}
-    for spelling in sorted({*guesses, *corrections}):
-        guess = guesses.get(spelling) or ""
-        person = corrections.get(spelling, guess)
-        # A correction that the guess has come to share must still read as one.
-        rows.append(
-            (spelling, person, "?" if spelling in corrections and person == guess else guess)
-        )
-    with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        rows.sort(key=lambda row: row[1].casefold())
-        writer.writerows(map(cell, row) for row in rows if row[0])

@@ -6,7 +6,7 @@ from typing import Any
 from onrecord.data.recording import Recording
 from onrecord.settings import Settings
 
-FORMAT = 1  # raised whenever an earlier release would misread the folder
+FORMAT = 2  # raised whenever an earlier release would misread the folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,7 @@ class TranscriptEntry:
     source: str
     transcript: str
     script: str
+    rows: str = ""  # a digest of what the table of speakers says of its speakers
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,15 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
+class Removed:
+    """The people whom a reader of the corpus must not meet."""
+
+    speakers: tuple[str, ...] = ()  # as the records spell them, and as their voices are named
+    mentions: tuple[str, ...] = ()  # the names by which others may speak of them
+    recordings: tuple[str, ...] | None = None  # in which they are heard; None until that is known
+
+
+@dataclass(frozen=True, slots=True)
 class Catalogue:
     format: int
     language: str = ""  # empty until a build has finished
@@ -52,3 +62,4 @@ class Catalogue:
     transcripts: dict[str, TranscriptEntry] = field(default_factory=dict)
     speakers: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's table
     failures: tuple[Failure, ...] = ()
+    removed: Removed | None = None

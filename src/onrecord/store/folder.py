@@ -62,6 +62,8 @@ EMISSIONS = Shelf("cache/frames", Emissions)
 INDEXES: Shelf["Index"] = Shelf("cache/indexes", "onrecord.match:Index")
 MATCHES = Shelf("cache/matches", Match)
 FOOTPRINTS: Shelf["ndarray"] = Shelf("data/footprints", "numpy:ndarray")
+LANDMARKS: Shelf["ndarray"] = Shelf("data/landmarks", "numpy:ndarray")
+LEFTOVERS = Shelf("data/leftovers", Hypothesis)
 EVIDENCE: Shelf["Evidence"] = Shelf("cache/evidence", "onrecord.score:Evidence")
 QUERIES = Shelf("cache/queries", tuple[Query, ...])
 ANSWERS: Shelf[Answers] = Shelf("cache/answers", Answers)
@@ -119,6 +121,14 @@ class Store:
 
     def audio(self, key: str) -> Path:
         return self.root.joinpath(AUDIO, f"{key}.flac")
+
+    def silenced(self, key: str) -> Path:
+        """A recording's audio without the people who were removed."""
+        return self.root / "cache" / "silenced" / f"{key}.flac"
+
+    def withheld(self, name: str) -> Path:
+        """Stands for an original that holds somebody who was removed. No file is ever there."""
+        return self.root / "withheld" / name
 
     def ngram(self, key: str) -> Path:
         return self.root / "data" / "ngrams" / f"{key}.arpa"

@@ -2,11 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from onrecord import review
 from onrecord.data.alignment import Alignment
@@ -15,11 +17,11 @@ from onrecord.data.segment import Segment
 from onrecord.data.sound import Sound
 from onrecord.data.transcript import Transcript
 from onrecord.data.voices import Voices
-from onrecord.errors import UsageError
+from onrecord.errors import BadInput, UsageError
 from onrecord.review.judgements import SaidWord
 from onrecord.review.recalibration import FEWEST
 from onrecord.settings import Filters
-from onrecord.store.catalogue import Catalogue, RecordingEntry
+from onrecord.store.catalogue import RecordingEntry
 from onrecord.store.folder import ALIGNMENTS, EMISSIONS, SCRIPTS, SOUNDS, TRANSCRIPTS, VOICES, Store
 from onrecord.system import files
 
@@ -31,7 +33,7 @@ OPEN_TRANSCRIPTS = 16  # how many stay in memory
 
 
 class StoredCorpus:
-    """A corpus folder as its last finished build left it."""
+    """A corpus folder as its last finished build left it, less the people who were removed."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
@@ -45,10 +47,17 @@ class StoredCorpus:
         self.versions = catalogue.versions
         self.failures = catalogue.failures
         self.recordings = {name: entry.recording for name, entry in catalogue.recordings.items()}
-        self.transcripts: Mapping[str, Transcript] = _Transcripts(self.store, catalogue)
         self._stamps: dict[str, str] = {}
         self._censuses: dict[tuple[str, Filters], Census] = {}
         self._review = lru_cache(1)(self._read_review)
+        self._whole: Mapping[str, Transcript] = _Loading(catalogue.transcripts, self._transcript)
+        self.transcripts, self._redacted = self._whole, None
+        if catalogue.removed:
+            from onrecord.store.redacted import Redacted
+
+            self._redacted = Redacted(self.store, catalogue, self._whole)
+            self.recordings = self._redacted.recordings()
+            self.transcripts = _Loading(catalogue.transcripts, self._redacted.transcript)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (type(self), self.path, self.store.version())
@@ -57,31 +66,59 @@ class StoredCorpus:
         return f"<Corpus {self.path}: {len(self.recordings)} recordings>"
 
     def script(self, name: str) -> Script:
-        return self.store.load(SCRIPTS, self._catalogue.transcripts[name].script)
+        script = self.store.load(SCRIPTS, self._catalogue.transcripts[name].script)
+        return self._redacted.script(name, script) if self._redacted else script
 
     def transcript_source(self, name: str) -> Path:
-        """The file that a transcript was read from. It may have gone since."""
-        return Path(self._catalogue.transcripts[name].source)
+        """The file that a transcript was read from. It may have gone since, or be withheld."""
+        path = Path(self._catalogue.transcripts[name].source)
+        changed = self._redacted and self.transcripts[name] != self._whole[name]
+        return self.store.withheld(path.name) if changed else path
 
     def alignment(self, name: str) -> Alignment:
-        return self.store.load(ALIGNMENTS, self._entry(name).alignment)
+        alignment = self.store.load(ALIGNMENTS, self._entry(name).alignment)
+        return self._redacted.alignment(name, alignment) if self._redacted else alignment
 
     def sound(self, name: str) -> Sound | None:
         key = self._entry(name).sound
         return self.store.load(SOUNDS, key) if key else None
 
     def voices(self, name: str) -> Voices | None:
-        key = self._entry(name).voices
-        return self.store.load(VOICES, key) if key else None
+        if not (key := self._entry(name).voices):
+            return None
+        voices = self.store.load(VOICES, key)
+        return self._redacted.voices(name, voices) if self._redacted else voices
 
     def audio(self, name: str) -> Path | None:
         """The 16 kHz FLAC copy that all times refer to."""
-        key = self._entry(name).sound
-        return self.store.audio(key) if key else None
+        if not (key := self._entry(name).sound):
+            return None
+        return self._redacted.audio(name, key) if self._redacted else self.store.audio(key)
+
+    def original(self, name: str, rate: int) -> "Iterator[np.ndarray]":
+        """The samples of a recording's input file, at any rate."""
+        from onrecord.audio.decode import original_samples
+
+        if not (source := Path(self._entry(name).recording.source)).is_file():
+            raise BadInput(source, "the original is gone, and another sample rate is cut from it")
+        blocks = original_samples(source, rate, self._entry(name).recording.track)
+        return self._redacted.samples(name, blocks, rate) if self._redacted else blocks
+
+    def is_silenced(self, name: str) -> bool:
+        """Whether somebody who was removed is heard in this recording."""
+        return bool(self._redacted and self._redacted.is_heard_in(name))
+
+    def shows(self, judgement: review.Judgement) -> bool:
+        """Whether a judgement is on a clip of a recording and a speaker that were not removed."""
+        if judgement.recording not in self.recordings:
+            return False
+        span = judgement.recording, judgement.start, judgement.end
+        return not (self._redacted and self._redacted.hides(*span))
 
     def people(self, spellings: Iterable[str]) -> dict[str, str | None]:
         """Each spelling's person, with the user's corrections; None for a role."""
-        from onrecord.speakers.names import people, read_corrections
+        from onrecord.speakers.names import people
+        from onrecord.speakers.table import read_corrections
 
         return people(spellings, self.language, read_corrections(self.store.people))
 
@@ -142,6 +179,8 @@ class StoredCorpus:
                 correct = partial(self.recalibration().apply, limits=limits(unit, filters))
                 segments = map(correct, segments)
                 segments = review.honour(segments, self.judgements, limits(unit, filters))
+            if self._redacted:
+                segments = self._redacted.segments(name, segments)
             yield from (segment for segment in segments if all or segment.kept)
         if all and recording is None:
             yield from self.unfound()
@@ -213,7 +252,8 @@ class StoredCorpus:
     @cached_property
     def _common_stamp(self) -> str:
         cutting = self.settings.unit, self.settings.filters, files.source_digest("cut", "review")
-        return files.digest(cutting, self._catalogue.speakers)
+        removed = self._catalogue.removed
+        return files.digest(cutting, removed and (removed.speakers, removed.mentions))
 
     def _entry(self, name: str) -> RecordingEntry:
         if name not in self.recordings:
@@ -221,15 +261,16 @@ class StoredCorpus:
         return self._catalogue.recordings[name]
 
     def _cut(self, name: str, unit: str, filters: Filters) -> Iterator[Segment]:
+        """With nobody left out, so that a removal changes no other clip."""
         from onrecord.cut import cut
 
         entry = self._entry(name)
         segments = cut(
             entry.recording,
-            self.alignment(name),
-            self.transcripts,
+            self.store.load(ALIGNMENTS, entry.alignment),
+            self._whole,
             sound=self.sound(name),
-            voices=self.voices(name),
+            voices=self.store.load(VOICES, entry.voices) if entry.voices else None,
             unit=unit,
             filters=filters,
             meta={"language": entry.language},
@@ -256,28 +297,9 @@ class StoredCorpus:
         own = alignment.sentences["transcript"] == alignment.transcripts.index(transcript)
         return alignment.sentences["sentence"][own].tolist()
 
-
-class _Transcripts(Mapping[str, Transcript]):
-    """Loaded on demand, with each speaker's row of the user's table in the speech's metadata."""
-
-    def __init__(self, store: Store, catalogue: Catalogue) -> None:
-        self._store, self._catalogue = store, catalogue
-        self._recent = lru_cache(OPEN_TRANSCRIPTS)(self._load)
-
-    def __getitem__(self, name: str) -> Transcript:
-        return self._recent(name)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._catalogue.transcripts
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._catalogue.transcripts)
-
-    def __len__(self) -> int:
-        return len(self._catalogue.transcripts)
-
-    def _load(self, name: str) -> Transcript:
-        transcript = self._store.load(TRANSCRIPTS, self._catalogue.transcripts[name].transcript)
+    def _transcript(self, name: str) -> Transcript:
+        """With each speaker's row of the user's table in the speech's metadata."""
+        transcript = self.store.load(TRANSCRIPTS, self._catalogue.transcripts[name].transcript)
         if not (table := self._catalogue.speakers):
             return transcript
         speeches = tuple(
@@ -287,6 +309,25 @@ class _Transcripts(Mapping[str, Transcript]):
             for speech in transcript.speeches
         )
         return replace(transcript, speeches=speeches)
+
+
+class _Loading(Mapping[str, Transcript]):
+    """Transcripts, loaded on demand."""
+
+    def __init__(self, names: Collection[str], load: Callable[[str], Transcript]) -> None:
+        self._names, self._recent = names, lru_cache(OPEN_TRANSCRIPTS)(load)
+
+    def __getitem__(self, name: str) -> Transcript:
+        return self._recent(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 @lru_cache(1)

@@ -4,6 +4,7 @@ A folder holds a receipt of its files. A single file shows by its content whose 
 a receipt beside it.
 """
 
+import os
 import re
 import zipfile
 from collections.abc import Callable, Collection, Iterator
@@ -29,7 +30,9 @@ def is_own_folder(names: Collection[str]) -> bool:
 
 def is_own_file(path: Path) -> bool:
     """Whether we exported this file, even if it has been changed since."""
-    return holds_segments(path) if path.suffix == ".jsonl" else receipt_beside(path).exists()
+    if path.suffix == ".jsonl":
+        return holds_segments(path)
+    return os.path.exists(receipt_beside(path))  # noqa: PTH110 (its name may be too long to exist)
 
 
 def holds_segments(path: Path) -> bool:

@@ -109,7 +109,8 @@ def judgements(
     first: Annotated[int, Query(ge=0)] = 0,
 ) -> Response:
     """The latest first."""
-    found = [each for each in site.judgements if ruling in ("", each.ruling)]
+    shown = filter(site.corpus.shows, site.judgements)
+    found = [each for each in shown if ruling in ("", each.ruling)]
     found = sorted(found, key=lambda each: each.made)[::-1]
     values = {"ruling": ruling, "first": first, "size": LISTED}
     return page("judgements.html", site, found=found, holding=site.holding(), **values)

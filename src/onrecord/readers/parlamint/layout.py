@@ -1,5 +1,6 @@
 """Which files of a ParlaMint corpus belong together."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -53,7 +54,7 @@ def headers(component: Path) -> list[Path]:
 def table(component: Path) -> Path | None:
     """The TSV of a component's metadata, with English labels if there is a choice."""
     names = (f"{text_id(component)}-meta{language}.tsv" for language in ("-en", ""))
-    return next(filter(Path.is_file, map(component.with_name, names)), None)
+    return next(filter(os.path.isfile, map(component.with_name, names)), None)
 
 
 def _corpus(component: Path) -> str | None:
