@@ -73,10 +73,10 @@ def describe(speech: int) -> dict[str, str]:
     return {"speaker": f"Member {speech * 7 % 300}", "party": f"Party {speech * 7 % 300 % 9}"}
 
 
-def store_long_recording(store: Store, vocabulary: Vocabulary) -> RecordingEntry:
-    drawn = [vocabulary.forms[n] for n in vocabulary.draw(LONG)]
+def store_long_recording(store: Store, vocabulary: Vocabulary, count: int = LONG) -> RecordingEntry:
+    drawn = [vocabulary.forms[n] for n in vocabulary.draw(count)]
     speeches, words, sentences = [], [], []
-    for number in range(LONG // SPEECH_WORDS):
+    for number in range(count // SPEECH_WORDS):
         text, tags = "", []
         for _ in range(SPEECH_SENTENCES):
             opening = len(text)
@@ -94,7 +94,7 @@ def store_long_recording(store: Store, vocabulary: Vocabulary) -> RecordingEntry
     found = np.array(sentences, PLACED_SENTENCE)
     written = np.array([(*word[:3], 0) for word in words], script.WRITTEN)
     printed = np.array([sentence[2:] for sentence in sentences], script.SENTENCE)
-    length, extras = LONG * WORD_MS * 16, np.empty(0, EXTRA)
+    length, extras = count * WORD_MS * 16, np.empty(0, EXTRA)
     levels = vocabulary.rng.integers(-60, -20, length // LEVEL_HOP + 1, np.int8)
     store.save(TRANSCRIPTS, "long", Transcript("long", tuple(speeches)))
     store.save(SCRIPTS, "long", script.Script("long", printed, written, (("",),)))

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from dataclasses import replace
 
 import fakes
@@ -146,3 +147,55 @@ def test_yield_is_by_person_whatever_the_spelling(tmp_path):
         "gender": {"F", None},
     }
     assert yields["speaker"][0]["words"] == sum(len(turn["text"].split()) for turn in turns[:2])
+
+
+def test_judging_a_rejected_clip_right_raises_the_estimate_in_both_places(shelf):
+    corpus = shelf()
+    before = corpus.report()["total"]["estimated_exact"]
+    corpus.judge(
+        next(each for each in corpus.segments(all=True) if "disagree" in each.text), "right"
+    )
+    result = corpus.report()
+    [in_use] = [r for r in result["thresholds"] if r["min_score"] == result["filters"]["min_score"]]
+    assert result["total"]["estimated_exact"] == in_use["estimated_exact"] > before
+    assert result["total"]["clips"] == in_use["clips"]
+
+
+def test_only_a_recording_that_changed_is_counted_again(tmp_path, monkeypatch):
+    corpus = fakes.corpus(tmp_path, 3, audio=False)
+    clips, cut, counted = list(corpus.segments("sitting-1")), Corpus._cut, []
+
+    def noted(corpus, name, *options):
+        counted.append(name)
+        return cut(corpus, name, *options)
+
+    monkeypatch.setattr("onrecord.store.reader.StoredCorpus._cut", noted)
+    monkeypatch.setattr("onrecord.review.recalibration.FEWEST", 2)
+    monkeypatch.setattr("onrecord.store.reader.FEWEST", 2)
+    before = Corpus(corpus.path).report()
+    assert counted == []
+    for clip in clips[:10]:
+        corpus.judge(clip, "wrong", sampled=True)
+    after = Corpus(corpus.path).report()
+    assert counted == ["sitting-1"]
+    assert after["recordings"][2]["clips"] < before["recordings"][2]["clips"]
+    fakes.sitting(tmp_path / "input", "sitting-4", fakes.speeches(4), audio=False)
+    fakes.build(tmp_path / "input", corpus.path).report()
+    assert counted == ["sitting-1", "sitting-4"]
+
+
+def test_damaged_figures_are_counted_again(shelf):
+    before = (corpus := shelf()).report()
+    for file in corpus.store.figures.iterdir():
+        file.write_bytes(file.read_bytes()[:-9])
+    assert Corpus(corpus.path).report() == before
+
+
+def test_a_long_report_prints_the_worst_few(tmp_path):
+    plans = {f"day-{n:02}": "We vote." + " ~No." * n for n in range(40)}
+    text = printed(result := stored(tmp_path, plans, audio=False).report())
+    table = text.partition("Words by transcript (of 40, the 15 that lost most)")[2].split(
+        "Pairings"
+    )[0]
+    assert re.findall(r"day-(\d+)", table) == [str(n) for n in range(39, 24, -1)]
+    assert len(result["transcripts"]) == 40

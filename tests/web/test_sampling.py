@@ -7,10 +7,10 @@ from onrecord.web.sampling import Leases, draw_pool, next_clip, tally
 def test_every_band_gets_a_turn_and_judging_moves_no_clip(tmp_path):
     corpus = stored(tmp_path, {"monday": "Surely so. " * 30 + "Maybe@0.85 so. *Not so."})
     judgements, pool = review.load(tmp_path), draw_pool(corpus, lambda *_: None)
-    for _ in range(10):
+    for _ in range(20):
         judgements.record(next_clip(tally(pool, judgements)), "wrong", sampled=True)
     tallies = tally(draw_pool(corpus, lambda *_: None), judgements)
-    assert [(each.band.size, len(each.heard)) for each in tallies] == [(30, 8), (1, 1), (1, 1)]
+    assert [(each.band.size, len(each.heard)) for each in tallies] == [(30, 18), (1, 1), (1, 1)]
 
 
 def test_a_clip_judged_by_hand_is_neither_offered_nor_counted(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -18,8 +18,6 @@ from onrecord.store.figures import (
     Census,
     Figures,
     Group,
-    group_of,
-    speech_of_words,
 )
 from onrecord.store.reader import StoredCorpus
 from onrecord.store.selection import Changes, Selection, Where, select, with_limits
@@ -41,6 +39,8 @@ CLASSES = (
 GROUPINGS = ("speaker", "party", "gender")
 THRESHOLDS = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 BANDS = 10
+
+Twice = tuple[str, list[int], list[int]]  # a recording, clips, and their words counted elsewhere
 
 _CLASS = np.array([CLASSES.index(REASONS[each] if each else "kept") for each in OUTCOMES])
 _KEPT, _SILENCE, _DUPLICATE, _NEVER = map(
@@ -91,16 +91,6 @@ def report(
     }
 
 
-@dataclass(frozen=True, slots=True)
-class _Record:
-    """A transcript's figures."""
-
-    groups: list[tuple[Group, int]]  # and the words that each has in it
-    twice: dict[
-        str, tuple[list[int], list[int]]
-    ]  # a recording's clips, and words counted elsewhere
-
-
 class _Survey:
     """Sums over all clips, first by each recording's groups, and then over those."""
 
@@ -119,15 +109,14 @@ class _Survey:
             table = np.bincount(cells, amounts, len(self.groups) * len(CLASSES))
             return table.reshape(-1, len(CLASSES))
 
-        self.records = self._records()
-        named = {group[0] for record in self.records.values() for group, _ in record.groups}
+        self.written = {name: census.written(name) for name in self.corpus.transcripts}
+        named = {group[0] for groups in self.written.values() for group, _ in groups}
         self.people = self.corpus.people(filter(None, named))
         firsts = dict(zip(figures, np.cumsum([0, *sizes]).tolist(), strict=False))
         self.audio, self.words = by_class(self.samples), by_class(clips["words"])
         self.once = self.words.copy()
-        for record in self.records.values():
-            for name, (rows, words) in record.twice.items():
-                np.subtract.at(self.once.reshape(-1), cells[np.add(rows, firsts[name])], words)
+        for name, rows, words in self._recorded_twice():
+            np.subtract.at(self.once.reshape(-1), cells[np.add(rows, firsts[name])], words)
         kept = np.flatnonzero(self.outcomes == 0)
         samples, restored, group = self.samples[kept], clips["restored"][kept], group[kept]
         amounts = None, samples * self.scores[kept], restored, restored * samples
@@ -161,11 +150,11 @@ class _Survey:
             }
 
     def transcripts(self) -> Iterator[dict[str, Any]]:
-        numbers: dict[str | None, int] = {name: n for n, name in enumerate([None, *self.records])}
+        numbers: dict[str | None, int] = {name: n for n, name in enumerate([None, *self.written])}
         owners = np.array([numbers[transcript] for transcript, _ in self.groups], int)
         table = _summed(self.once, owners, len(numbers))[1:].tolist()
-        for (name, record), words in zip(self.records.items(), table, strict=True):
-            words[_NEVER] += sum(count for _, count in record.groups) - sum(words)
+        for (name, groups), words in zip(self.written.items(), table, strict=True):
+            words[_NEVER] += sum(count for _, count in groups) - sum(words)
             yield {"name": name, "words": _by_class(words)}
 
     def thresholds(self) -> list[dict[str, Any]]:
@@ -207,7 +196,7 @@ class _Survey:
         paired = {pairing.transcript for each in recordings for pairing in each.pairings}
         written: dict[Group, int] = defaultdict(int)
         for name in paired:  # a record without its audio says nothing about anyone's yield
-            for group, words in self.records[name].groups:
+            for group, words in self.written[name]:
                 written[group] += words
         numbers = {group: n for n, group in enumerate(written, 1)}
         owners = np.array([numbers.get(who, 0) if name else 0 for name, who in self.groups], int)
@@ -230,26 +219,22 @@ class _Survey:
             for grouping, own in zip(GROUPINGS, sums, strict=True)
         }
 
-    def _records(self) -> dict[str, _Record]:
+    def _recorded_twice(self) -> Iterator[Twice]:
         holders = defaultdict(list)
         for name, each in self.figures.items():
             for transcript in {transcript for transcript, _ in each.groups}:
                 holders[transcript].append(name)
-        corpus, records = self.corpus, {}
-        for name in corpus.transcripts:
-            rivals = holders[name] if len(holders[name]) > 1 else []
-            key = files.digest(corpus.transcript_stamp(name), [*map(corpus.stamp, rivals)])
-            count = partial(_count_record, corpus, {rival: self.figures[rival] for rival in rivals})
-            records[name] = self.census.remember("record", name, key, _Record, count)
-        return records
+        for transcript, names in holders.items():
+            if transcript and len(names) > 1:
+                key = files.digest(
+                    [*map(self.corpus.stamp, names)], files.source_digest("reporting")
+                )
+                find = partial(_twice, {name: self.figures[name] for name in names})
+                yield from self.census.remember("twice", transcript, key, list[Twice], find)
 
 
-def _count_record(corpus: StoredCorpus, rivals: dict[str, Figures], name: str) -> _Record:
-    script, speeches = corpus.script(name), corpus.transcripts[name].speeches
-    groups = Counter[Group]()
-    counts = np.bincount(speech_of_words(script), minlength=len(speeches)).tolist()
-    for speech, words in zip(speeches, counts, strict=True):
-        groups[group_of(speech)] += words
+def _twice(rivals: dict[str, Figures], name: str) -> list[Twice]:
+    """Where several recordings hold one transcript, each word counts with its best clip."""
     claims = []
     for rival, figures in rivals.items():
         clips = figures.clips
@@ -259,14 +244,14 @@ def _count_record(corpus: StoredCorpus, rivals: dict[str, Figures], name: str) -
         for row, (group, first, words) in enumerate(clips[["group", "first", "words"]].tolist()):
             if figures.groups[group][0] == name:
                 claims.append((classes[row], -scores[row], rival, row, slice(first, first + words)))
-    taken = np.zeros(len(script.words), bool)
+    taken = np.zeros(max(span.stop for *_, span in claims), bool)
     twice: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for *_, rival, row, span in sorted(claims):  # each word counts with its best clip
+    for *_, rival, row, span in sorted(claims):
         if repeated := int(taken[span].sum()):
             twice[rival][0].append(row)
             twice[rival][1].append(repeated)
         taken[span] = True
-    return _Record(list(groups.items()), dict(twice))
+    return [(rival, *found) for rival, found in twice.items()]
 
 
 def _summed(table: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:

@@ -101,20 +101,29 @@ def band_of(scores: Any) -> Any:
 
 
 def measure(
-    unheard: np.ndarray, bands: np.ndarray, seconds: np.ndarray, exact: np.ndarray, sure: float = 0
+    unheard: np.ndarray,
+    bands: np.ndarray,
+    seconds: np.ndarray,
+    exact: np.ndarray,
+    sure: float = 0,
+    squares: float = 0,
 ) -> Share | None:
     """The share of some audio that is in exact clips, from a stratified sample of the clips.
 
-    `unheard` holds each band's seconds outside the sample, and `sure` the seconds known to be
-    exact. The other arrays describe the sample. The interval is Wilson's, for the sample size that
-    the weights leave (Kish's). A band with no judgement widens it by its whole weight.
+    `unheard` holds each band's seconds outside the sample, `squares` the sum of those clips'
+    squared seconds, and `sure` the seconds known to be exact. The other arrays describe the sample.
+    The interval is Wilson's, for the sample size that the weights leave (Kish's), and is wider
+    where few clips are unheard. A band with no judgement widens it by its whole weight.
     """
     if not len(bands) or not (whole := unheard.sum() + sure):
         return None
     weights = seconds * unheard[bands] / np.bincount(bands, seconds)[bands]
     if not (covered := weights.sum()):
         return Share(1.0, round(sure / whole, 4), 1.0, len(bands)) if sure else None
-    value, n = weights @ exact / covered, covered**2 / (weights @ weights)
+    value, n = (
+        weights @ exact / covered,
+        1 / (weights @ weights / covered**2 + squares / unheard.sum() ** 2),
+    )
     centre, scale = value + _Z**2 / (2 * n), 1 + _Z**2 / n
     reach = _Z * sqrt(max(value * (1 - value), 0) / n + _Z**2 / (4 * n**2))
     shares = (

@@ -1,9 +1,9 @@
 """Where one recording's restored labels differ from the record: what habits are counted from."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from hashlib import blake2b
 
 import numpy as np
 
@@ -17,21 +17,24 @@ Edit = tuple[tuple[str, ...], str, str | None]  # the written words, what was sa
 @dataclass(frozen=True, slots=True)
 class Edits:
     counts: list[tuple[Edit, int]]
-    vocabulary: list[str]
-    written: np.ndarray  # the record's words in these clips, in order, as places in `vocabulary`
+    written: np.ndarray  # the `hashes` of the record's words in these clips, in order
+
+
+def hashes(words: Sequence[str]) -> np.ndarray:
+    """A 64-bit number for each word, the same in every recording."""
+    known = {word: blake2b(word.encode(), digest_size=8).digest() for word in set(words)}
+    return np.frombuffer(b"".join(map(known.__getitem__, words)), "<u8")
 
 
 def count_edits(segments: Iterable[Segment]) -> Edits:
     counts, written = Counter[Edit](), []
-    vocabulary = defaultdict[str, int](count().__next__)
     for segment in segments:
         if segment.start is None or not segment.text or segment.reason == "duplicate":
             continue
         forms = (word.text if word.written is None else word.written for word in segment.words)
-        written += [vocabulary[_plain(form)] for form in forms if form]
+        written += [_plain(form) for form in forms if form]
         counts.update(_edits(segment.words))
-    codes = np.array(written, np.min_scalar_type(len(vocabulary)))
-    return Edits(list(counts.items()), list(vocabulary), codes)
+    return Edits(list(counts.items()), hashes(written))
 
 
 def _edits(words: Sequence[Word]) -> Iterator[Edit]:

@@ -4,6 +4,7 @@ A row holds what its clip becomes on either side of the threshold. So when judge
 scores of the whole corpus, only arithmetic on the rows is done again.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -75,13 +76,13 @@ class Figures:
     holding: list[str]  # the revisions of the judgements that still bear on a clip
 
 
-def group_of(speech: Speech) -> Group:
+def _group_of(speech: Speech) -> Group:
     named = speech.speaker, fact(speech.meta, "party"), fact(speech.meta, "gender")
     speaker, party, gender = ((name or "").strip() or None for name in named)
     return speaker, party, gender
 
 
-def speech_of_words(script: Script) -> np.ndarray:
+def _speech_of_words(script: Script) -> np.ndarray:
     return script.sentences["speech"][script.words["sentence"]]
 
 
@@ -103,6 +104,11 @@ class Census:
         if (edits := self._load("edits", name, key, Edits)) is None:
             self._save("edits", name, key, edits := count_edits(self._segments(name)))
         return edits
+
+    def written(self, transcript: str) -> list[tuple[Group, int]]:
+        """The words that each group has in a transcript."""
+        key, kind = self.corpus.transcript_stamp(transcript), list[tuple[Group, int]]
+        return self.remember("written", transcript, key, kind, partial(_written, self.corpus))
 
     def all(self, progress: OnProgress | None = None) -> dict[str, Figures]:
         """Every recording's figures. Those that are out of date are counted in parallel."""
@@ -157,13 +163,15 @@ class Census:
         passes = self.corpus.recalibration()(built, seconds) >= self.limits.min_score
         kept, sampled = passes & (clips["passing"] == 0), clips["exact"] != UNJUDGED
         bands = 2 * band_of(built) + (built >= self.corpus.settings.filters.min_score)
-        unheard = np.bincount(bands, seconds * (kept & ~sampled), 2 * len(EDGES))
+        rest = seconds * (kept & ~sampled)
+        unheard = np.bincount(bands, rest, 2 * len(EDGES))
         heard = np.flatnonzero(sampled)
         sure = heard[clips["ruled"][heard] == 0]
         # A rejected clip that was approved is kept, but says nothing of the other kept ones.
         heard = np.union1d(heard[kept[heard]], sure)
         strata = np.where(kept[heard], bands[heard], len(unheard) - 1)
-        return measure(unheard, strata, seconds[heard], clips["exact"][heard], seconds[sure].sum())
+        sample = strata, seconds[heard], clips["exact"][heard]
+        return measure(unheard, *sample, seconds[sure].sum(), np.square(rest).sum())
 
     def remember(self, topic: str, name: str, key: str, kind: Any, make: Callable[[str], T]) -> T:
         """`make(name)`, from memory or from the corpus's folder for as long as `key` holds."""
@@ -220,6 +228,8 @@ class Census:
                     bool(clip.text) and clip.start is not None,
                 )
             )
+        for transcript in {transcript for transcript, _ in places.groups if transcript}:
+            self.written(transcript)  # now, while it is in memory
         return Figures(np.array(rows, CLIP), list(places.groups), _doubted(corpus, name), holding)
 
 
@@ -240,7 +250,7 @@ def _figures(corpus: "StoredCorpus", unit: str, filters: Filters, name: str) -> 
 
 
 def _code() -> str:
-    return files.source_digest("store/figures", "store/edits", "reporting")
+    return files.source_digest("store/figures", "store/edits")
 
 
 class _Places:
@@ -259,16 +269,24 @@ class _Places:
         if name not in self._words:
             script, speeches = self._corpus.script(name), self._corpus.transcripts[name].speeches
             self._words[name] = (
-                speech_of_words(script).astype("i8") << 32 | script.words["char_start"]
+                _speech_of_words(script).astype("i8") << 32 | script.words["char_start"]
             )
             self._speeches[name] = {each.id: (n, each) for n, each in enumerate(speeches)}
         number, speech = self._speeches[name][segment.speech]
         if (name, number) not in self._group:
-            group = self.groups.setdefault((name, group_of(speech)), len(self.groups))
+            group = self.groups.setdefault((name, _group_of(speech)), len(self.groups))
             self._group[name, number] = group
         span = [number << 32 | (at or 0) for at in (segment.char_start, segment.char_end)]
         first, last = self._words[name].searchsorted(span).tolist()
         return self._group[name, number], first, last - first
+
+
+def _written(corpus: "StoredCorpus", name: str) -> list[tuple[Group, int]]:
+    speeches, groups = corpus.transcripts[name].speeches, Counter[Group]()
+    counts = np.bincount(_speech_of_words(corpus.script(name)), minlength=len(speeches))
+    for speech, words in zip(speeches, counts.tolist(), strict=True):
+        groups[_group_of(speech)] += words
+    return list(groups.items())
 
 
 def _doubted(corpus: "StoredCorpus", name: str) -> list[dict[str, Any]]:

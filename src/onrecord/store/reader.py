@@ -153,7 +153,8 @@ class StoredCorpus:
 
     def transcript_stamp(self, name: str) -> str:
         """Changes whenever this transcript, its script or its speakers' details could."""
-        return files.digest(self._catalogue.transcripts[name], self._common_stamp)
+        entry = self._catalogue.transcripts[name]
+        return entry.transcript + entry.script + self._common_stamp
 
     def segments(
         self,

@@ -24,6 +24,7 @@ _LABELS = {
 }
 _MEANINGS = {
     "kept": "The clip passes every filter, and is exported.",
+    "not_selected": "Left out by a condition or a cap.",
     "silence": "Audio in no clip: pauses, applause, music.",
     "not_in_record": "Speech that the record lacks.",
     "edited": "The text differs from what was said, and could not be restored with confidence.",

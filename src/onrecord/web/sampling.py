@@ -8,9 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from onrecord.cut.units import limits
 from onrecord.data.segment import Segment, edges
-from onrecord.review import Judgement, Share, is_same_clip
-from onrecord.review.recalibration import EDGES, band_of, measure
+from onrecord.review import Judgement, Recalibration, Share, is_same_clip
+from onrecord.review.recalibration import EDGES, band_of, measure, reason_if
+from onrecord.settings import Filters
 from onrecord.store.reader import StoredCorpus
 from onrecord.system import files
 from onrecord.system.progress import OnProgress
@@ -18,6 +20,7 @@ from onrecord.text import load_language
 
 MOST_RECORDINGS = 200  # that clips are drawn from
 MOST_CLIPS = 500  # that are drawn from each band
+LEAST_TURNS = 0.03  # of a band without kept audio, where all kept audio together has 1
 LEASE = 600  # seconds for which a clip in one tab is offered to no other
 
 
@@ -30,6 +33,16 @@ class Band:
     kept: bool
     size: int
     drawn: list[Segment]  # the first few in a fixed, arbitrary order
+    limits: Filters
+
+    def kept_seconds(self, recalibration: Recalibration) -> float:
+        """About how much of its audio is kept once the scores are corrected."""
+        rows = [
+            (c.score, _seconds(c)) for c in self.drawn if not reason_if(c, self.limits, passes=True)
+        ]
+        scores, seconds = np.array(rows, float).reshape(-1, 2).T
+        passed = recalibration(scores, seconds) >= self.limits.min_score
+        return seconds[passed].sum() * self.size / len(self.drawn)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +58,12 @@ class Pool:
 @dataclass(frozen=True, slots=True)
 class Tally:
     band: Band
-    heard: list[tuple[float, bool]]  # each sampled clip's seconds, and whether it was exact
+    heard: list[tuple[float, float, bool]]  # each sampled clip's score, seconds and exactness
     waiting: list[Segment]
 
     @property
     def share(self) -> Share | None:
-        seconds, exact = np.array(self.heard, float).reshape(-1, 2).T
+        _, seconds, exact = np.array(self.heard, float).reshape(-1, 3).T
         return measure(np.ones(1), np.zeros(len(seconds), int), seconds, exact)
 
 
@@ -69,8 +82,9 @@ def draw_pool(corpus: StoredCorpus, progress: OnProgress) -> Pool:
                 drawn[band].append((files.digest(clip.id), clip))
         for clips in drawn.values():
             clips[:] = sorted(clips, key=lambda pair: pair[0])[:MOST_CLIPS]
+    own = limits(corpus.settings.unit, corpus.settings.filters)
     bands = [
-        Band(EDGES[n], EDGES[n + 1], kept, size, [clip for _, clip in drawn[kept, n]])
+        Band(EDGES[n], EDGES[n + 1], kept, size, [clip for _, clip in drawn[kept, n]], own)
         for (kept, n), size in sorted(sizes.items(), reverse=True)
     ]
     return Pool(bands, len(names), load_language(corpus.language).fillers)
@@ -88,17 +102,19 @@ def tally(pool: Pool, judgements: Iterable[Judgement]) -> list[Tally]:
             if not own:
                 each.waiting.append(clip)
             elif own[-1].sampled:
-                start, end = edges(clip)
-                each.heard.append((end - start, own[-1].finds_exact(pool.fillers)))
+                each.heard.append((clip.score, _seconds(clip), own[-1].finds_exact(pool.fillers)))
     return tallies
 
 
 def next_clip(tallies: Sequence[Tally], skipped: Collection[str] = ()) -> Segment | None:
-    """Every band gets turns. Most go to the kept clips, by their number, to narrow the interval."""
-    kept = sum(each.band.size for each in tallies if each.band.kept)
+    """Every band gets turns. Most go where the kept audio now lies, to narrow the interval."""
+    sample = np.array([row for each in tallies for row in each.heard], float).reshape(-1, 3)
+    recalibration = Recalibration.fit(*sample.T)
+    kept = {id(each): each.band.kept_seconds(recalibration) for each in tallies}
+    whole = sum(kept.values()) or 1
 
     def due(each: Tally) -> float:
-        return (len(each.heard) + 0.5) / (0.1 + (each.band.size / kept if each.band.kept else 0))
+        return (len(each.heard) + 0.5) / (LEAST_TURNS + kept[id(each)] / whole)
 
     waiting = (clip for each in sorted(tallies, key=due) for clip in each.waiting)
     return next((clip for clip in waiting if clip.id not in skipped), None)
@@ -125,3 +141,8 @@ class Leases:
             )
             self._held = held | ({tab: (clip.id, now)} if clip else {})
             return clip
+
+
+def _seconds(clip: Segment) -> float:
+    start, end = edges(clip)
+    return end - start
