@@ -1,8 +1,8 @@
 """Do purer clips make a better model? Fine-tune whisper-tiny on three exports of one recording.
 
-Each is trained for the same number of steps by examples/finetune_whisper.py, with the encoder
-frozen, and scored on all that was really said in the other recording. The two CER filters get the
-record's own text, from a corpus built with `restore = false`.
+Each is trained for the same number of steps by examples/finetune_whisper.py, by default with the
+encoder frozen, and scored on all that was really said in the other recording. The two CER filters
+get the record's own text, from a corpus built with `restore = false`.
 """
 
 import argparse
@@ -27,6 +27,7 @@ from rapidfuzz.distance import Levenshtein
 from onrecord import Corpus
 from onrecord.audio.clips import read_samples
 from onrecord.exports.destination import read_receipt
+from onrecord.system.workers import cores
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 import finetune_whisper as example
@@ -78,9 +79,9 @@ def transcribe(model, tokenizer, rows: list[dict], language: str) -> list[str]:
     ids, states, cache = ids.to(model.device), states.to(model.dtype), None
     texts, running = [[] for _ in rows], set(range(len(rows)))
     for _ in range(MOST_TOKENS):
-        out = model.model.decoder(ids, encoder_hidden_states=states, past_key_values=cache)
+        out = model.model.decoder(ids, encoder_hidden_states=states, cache=cache)
         ids = model.proj_out(out[0][:, -1:])[..., : end + 1].argmax(-1)
-        cache = out.past_key_values
+        cache = out.cache
         for at, token in [(at, int(ids[at])) for at in running]:
             texts[at].append(token)
             if (cut := without_loop(texts[at])) or token == end:
@@ -126,15 +127,20 @@ def run(args: argparse.Namespace, scratch: Path) -> None:
         exports = {"defaults": (corpus, {})} | {name: (plain, f) for name, f in RIVALS.items()}
 
     base, processor = example.load(MODEL)
-    test = list(test_windows(corpus, held_out))[: args.test_windows]
-    test = example.with_states(base, processor, sorted(test, key=lambda r: len(r["text"])), bf16)
+    spoken = list(test_windows(corpus, held_out))[: args.test_windows]
+    spoken.sort(key=lambda row: len(row["text"]))  # so that a batch ends together
+    test = example.with_states(base, processor, spoken, bf16)
     rows = [{"export": "untuned", **errors(base, processor.tokenizer, test, language, bf16)}]
     print(f"Training on {taught}; scoring {len(test)} windows of {held_out}.", rows[0], flush=True)
     for number, (name, (source, filters)) in enumerate(exports.items()):
         options = {"where": {"recording": taught}, "filters": filters, "workers": 0}
         data = source.export("whisper-training", scratch / f"export-{number}", **options)
         packs = example.packed(example.windows(data, random.Random(0)), processor.tokenizer)
-        windows, runs = example.with_states(base, processor, packs, bf16), []
+        frozen = not args.train_encoder
+        windows, runs = (
+            example.with_states(base, processor, packs, bf16) if frozen else [*packs],
+            [],
+        )
         for seed in range(args.seeds):
             model, began = copy.deepcopy(base), time.perf_counter()
             steps = example.train(
@@ -145,7 +151,8 @@ def run(args: argparse.Namespace, scratch: Path) -> None:
                 **{"bf16": bf16, "seed": seed},
             )
             last = mean(list(steps)[-10:])
-            runs.append(errors(model, processor.tokenizer, test, language, bf16))
+            own = test if frozen else example.with_states(model, processor, spoken, bf16)
+            runs.append(errors(model, processor.tokenizer, own, language, bf16))
             took = f"loss {last:.2f}, {time.perf_counter() - began:.0f} s"
             print(f"{name}, seed {seed}: {runs[-1]} ({took})", flush=True)
         row = {"export": name, "minutes": read_receipt(data).seconds / 60}
@@ -166,11 +173,13 @@ def main() -> None:
     )
     parser.add_argument("--steps", type=int, default=120)
     parser.add_argument("--batch", type=int, default=2)
-    parser.add_argument("--rate", type=float, default=2e-4)
+    parser.add_argument("--rate", type=float, default=1e-4)
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--swap", action="store_true", help="train on the second recording")
     parser.add_argument("--test-windows", type=int, help="score only the first few")
     parser.add_argument("--float32", action="store_true", help="for a CPU without bfloat16")
+    parser.add_argument("--train-encoder", action="store_true", help="several times slower")
+    torch.set_num_threads(cores())
     with tempfile.TemporaryDirectory() as scratch:
         run(parser.parse_args(), Path(scratch))
 

@@ -110,7 +110,7 @@ def loss(model, processor, rows: list[dict], rng: random.Random) -> torch.Tensor
 
 
 def with_states(model, processor, rows: Iterable[dict], bf16: bool) -> list[dict]:
-    """Run the encoder once and for all. It then stays as it is, and a step costs a third."""
+    """Run the encoder once and for all. It then stays as it is, and a step costs far less."""
     with torch.no_grad(), torch.autocast(DEVICE, torch.bfloat16, enabled=bf16):
         return [row | {"states": encode(model, processor, [row])[0], "audio": None} for row in rows]
 
@@ -139,7 +139,7 @@ def train(model, processor, epoch, *, steps, batch, rate, bf16=False, seed=0) ->
 
 
 def load(name: str):
-    model = WhisperForConditionalGeneration.from_pretrained(name, dtype=torch.float32, dropout=0.1)
+    model = WhisperForConditionalGeneration.from_pretrained(name, dtype=torch.float32)
     return model.to(DEVICE), WhisperProcessor.from_pretrained(name)
 
 

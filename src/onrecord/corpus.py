@@ -15,7 +15,7 @@ from onrecord import reporting
 from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.errors import UsageError
-from onrecord.exports import running
+from onrecord.exports import running, tables
 from onrecord.store.reader import StoredCorpus
 from onrecord.store.selection import Changes, Selection, Where, conditions, select, with_limits
 from onrecord.system.progress import OnProgress
@@ -51,7 +51,7 @@ class Clip(Segment):
 
     def to_dict(self) -> dict[str, Any]:
         """Its line of the JSON Lines export."""
-        return msgspec.json.decode(msgspec.json.encode(self))
+        return msgspec.json.decode(tables.json_row(self))
 
 
 @cache

@@ -148,3 +148,57 @@ def test_a_stream_is_refused(corpus, tmp_path, monkeypatch):
         with pytest.raises(UsageError, match="stream"):
             corpus.export("jsonl", name)
     assert list(tmp_path.iterdir()) == [tmp_path / "pipe"]
+
+
+def test_only_an_export_of_the_same_corpus_and_format_is_replaced(corpus, tmp_path):
+    other = fakes.corpus(tmp_path / "other", 1)
+    before = contents(out := corpus.export("parquet", tmp_path / "out"))
+    with pytest.raises(UsageError, match="exported as parquet"):
+        corpus.export("srt", out)
+    with pytest.raises(UsageError, match="another corpus"):
+        other.export("parquet", out)
+    with pytest.raises(UsageError, match="No clip passed"):
+        corpus.export("parquet", out, min_duration=99, force=True)
+    assert contents(out) == before
+    assert list(other.export("srt", out, force=True).glob("[!.]*")) == [out / "sitting-1.srt"]
+    with pytest.raises(UsageError, match="not an export"):
+        corpus.export("srt", tmp_path / "other", force=True)
+
+
+def test_edits_to_json_lines_survive(corpus, tmp_path):
+    out = corpus.export("jsonl", tmp_path / "clips.jsonl")
+    out.write_bytes(edited := out.read_bytes().replace(b"Bo Diaz", b"Bo Dias"))
+    with pytest.raises(UsageError, match="--force"):
+        corpus.export("jsonl", out)
+    assert out.read_bytes() == edited != corpus.export("jsonl", out, force=True).read_bytes()
+
+
+def test_the_users_part_of_a_card_survives(corpus, tmp_path):
+    given = {"source": "The Parliament of Nowhere", "citation": "@misc{ours}", "license": "mit"}
+    card = corpus.export("flac", tmp_path / "out", name="Debates", **given) / "README.md"
+    text = card.read_text().replace("\n---\n", "\ntags:\n- debates\n---\nMy preface.\n", 1)
+    card.write_text(text + "\n## Thanks\n\nTo the clerks.\n")
+    corpus.export("flac", card.parent, where="recording=second")
+    now = card.read_text()
+    for own in "- debates", "My preface.", "To the clerks.", "# Debates", *given.values():
+        assert own in now
+    assert "1 recording " in now and now.count("## Source") == 1
+    card.write_text(now.replace("## Source", "## Sources"))
+    with pytest.raises(UsageError, match=r"README\.md"):
+        corpus.export("flac", card.parent)
+
+
+def test_a_killed_exports_draft_is_cleared_and_a_running_ones_is_not(corpus, tmp_path):
+    script = (
+        "import sys, onrecord\n"
+        "def clips(): print(flush=True); yield sys.stdin.read()\n"
+        "onrecord.export(sys.argv[1], 'flac', sys.argv[2], segments=clips())"
+    )
+    command = [sys.executable, "-c", script, corpus.path, tmp_path / "slow"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as slow:
+        slow.stdout.readline()
+        corpus.export("srt", tmp_path / "out")
+        assert list(tmp_path.glob(".draft-*"))
+        slow.kill()
+    corpus.export("srt", tmp_path / "out")
+    assert list(tmp_path.iterdir()) == [tmp_path / "out"]

@@ -133,7 +133,7 @@ def export(
             start_workers(0 if alone else workers, scheduler) as pool,
         ):
             if segments is None:
-                cut = settings.unit if unit in chosen.units else unit
+                cut = "sentence" if unit in chosen.units else unit
                 caps = max_speaker_minutes, max_repeats
                 selection = select(corpus, cut, filters, where, *caps, each=pool.map)
             else:

@@ -21,7 +21,7 @@ TEXTS = ("said_text", "record_text")
 def jsonl(export: Export) -> None:
     with export.out.open("wb") as file:
         file.writelines(export.stream(_json_lines))
-        file.writelines(map(_json_row, _unfound(export)))
+        file.writelines(map(json_row, _unfound(export)))
 
 
 def csv(export: Export) -> None:
@@ -59,10 +59,10 @@ def _unfound(export: Export) -> Iterable[Segment]:
 
 
 def _json_lines(export: Export, recording: str) -> Iterator[bytes]:
-    return map(_json_row, export.segments(recording))
+    return map(json_row, export.segments(recording))
 
 
-def _json_row(segment: Segment) -> bytes:
+def json_row(segment: Segment) -> bytes:
     return json_line({key: getattr(segment, key) for key in (*Segment.__match_args__, *RATES)})
 
 

@@ -89,6 +89,11 @@ class Store:
         return self.root / "people.csv"
 
     @property
+    def splits(self) -> Path:
+        """Which sittings and speakers are held out."""
+        return self.root / "splits.json"
+
+    @property
     def tags(self) -> Path:
         """The folder of lemmas and parts of speech."""
         return self.root / "tags"

@@ -22,7 +22,6 @@ from onrecord.system.escaping import digest
 from onrecord.system.wording import spell
 
 SPLITS = ("train", "validation", "test")
-FILE = "splits.json"
 TEST_SHARE = 0.1
 NEAR_ENOUGH = 0.1  # of the hours wanted
 RESPLIT = "To forget the stored splits and draw again, add --resplit."
@@ -68,7 +67,7 @@ def stored_splits(corpus: StoredCorpus) -> dict[str, tuple[Splits, str]]:
     """Each stored split by the name that users give it: `test`, or `speaker/test` if the corpus
     has been split in both ways. A clip is in it if `splits.of(clip) == split`.
     """
-    stored, found = _load(corpus.path / FILE), {}
+    stored, found = _load(corpus.store.splits), {}
     for by, own in stored.items():
         splits = Splits(by, _settled(_groups(corpus, by, own, ()), own)[0])
         for split in SPLITS:
@@ -105,7 +104,7 @@ def assign(
 
     Without `wishes`, those of the last time hold. `anew` forgets all that was stored.
     """
-    path, found = corpus.path / FILE, list(found)
+    path, found = corpus.store.splits, list(found)
     stored = {} if anew else _load(path)
     own = stored.setdefault(by, _Stored())
     _warn_of_other_shares(own, wishes)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from onrecord.data.segment import Segment
 from onrecord.review import Conflict, Ruling, is_same_clip
 from onrecord.review.recalibration import FEWEST
+from onrecord.store.splits import stored_splits
 from onrecord.system import files
 from onrecord.web.sampling import tally
 from onrecord.web.site import Current, Site, page
@@ -29,6 +30,7 @@ Text = Annotated[str, Body(embed=True)]
 
 class Turn(BaseModel):
     tab: str = ""
+    split: str = ""  # to go through, in place of the sample
     skipped: set[str] = set()
     wanted: str = ""  # the clip that was shown before a reload or an undo
 
@@ -44,15 +46,18 @@ class Verdict(BaseModel):
 
 
 @router.get("/review")
-def review(site: Current) -> Response:
-    site.pool()  # shows its progress, if it takes long
-    return page("review.html", site)
+def review(site: Current, split: str = "") -> Response:
+    site.split(split) if split else site.pool()  # shows its progress, if it takes long
+    held_out = [name for name, (_, own) in stored_splits(site.corpus).items() if own != "train"]
+    return page("review.html", site, split=split, held_out=held_out)
 
 
 @router.post("/review/next", dependencies=WRITING)
 def following(site: Current, turn: Turn) -> Response:
-    tallies = tally(site.pool(), site.judgements)
-    return _card(site, site.leases.deal(turn.tab, tallies, turn.skipped, turn.wanted), sampled=True)
+    tallies = tally(site.split(turn.split) if turn.split else site.pool(), site.judgements)
+    clip = site.leases.deal(turn.tab, tallies, turn.skipped, turn.wanted)
+    left = f"{len(tallies[0].waiting):,} left in the {turn.split} split" if turn.split else ""
+    return _card(site, clip, sampled=True, left=left)
 
 
 @router.get("/review/measured")
@@ -116,12 +121,13 @@ def judgements(
     return page("judgements.html", site, found=found, holding=site.holding(), **values)
 
 
-def _card(site: Site, clip: Segment | None, *, sampled: bool) -> Response:
+def _card(site: Site, clip: Segment | None, *, sampled: bool, left: str = "") -> Response:
     return page(
         "clip.html",
         site,
         clip=clip,
         sampled=sampled,
+        left=left,
         signature=clip and _signature(clip),
         judgement=clip and site.judgements.on(clip),
         anything=bool(clip or site.pool().bands),

@@ -14,6 +14,7 @@ from onrecord.review import Judgement, Recalibration, Share, is_same_clip
 from onrecord.review.recalibration import EDGES, band_of, measure, reason_if
 from onrecord.settings import Filters
 from onrecord.store.reader import StoredCorpus
+from onrecord.store.selection import Selection, conditions
 from onrecord.system import files
 from onrecord.system.progress import OnProgress
 from onrecord.text import load_language
@@ -88,6 +89,18 @@ def draw_pool(corpus: StoredCorpus, progress: OnProgress) -> Pool:
         for (kept, n), size in sorted(sizes.items(), reverse=True)
     ]
     return Pool(bands, len(names), load_language(corpus.language).fillers)
+
+
+def whole_split(name: str, corpus: StoredCorpus, progress: OnProgress) -> Pool:
+    """Every kept clip of a split, in order of time. That is no sample of the corpus."""
+    selection, clips = Selection(conditions(corpus, {"split": name})), list[Segment]()
+    for done, recording in enumerate(corpus.recordings):
+        progress(done, len(corpus.recordings))
+        if corpus.audio(recording):
+            own = corpus.segments(recording, all=True, reviewed=False)
+            kept = {clip.id for clip in selection.chosen(corpus.segments(recording))}
+            clips += (clip for clip in own if clip.id in kept)
+    return Pool([Band(0, 1, True, len(clips), clips)], len(corpus.recordings))
 
 
 def tally(pool: Pool, judgements: Iterable[Judgement]) -> list[Tally]:

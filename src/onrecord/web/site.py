@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Request
@@ -23,7 +23,7 @@ from onrecord.system import files
 from onrecord.system.progress import OnProgress
 from onrecord.web.reading import Reading, read_recording
 from onrecord.web.rendering import render
-from onrecord.web.sampling import Leases, Pool, draw_pool
+from onrecord.web.sampling import Leases, Pool, draw_pool, whole_split
 
 T = TypeVar("T")
 
@@ -91,6 +91,9 @@ class Site:
         self._holding = Background("Finding the judged clips", _holding)
         self._clips = lru_cache(1)(_clips)
         self._pool = Background("Drawing clips to review", draw_pool)
+        self._splits = lru_cache(4)(
+            lambda name: Background("Finding the split's clips", partial(whole_split, name))
+        )
         self._reading = lru_cache(2)(lambda corpus, name, _: read_recording(corpus, name))
         self._hits = lru_cache(4)(_find)
         self._checked: tuple[StoredCorpus, str, float] | None = (
@@ -123,6 +126,13 @@ class Site:
     def pool(self, patience: float | None = PATIENCE) -> Pool:
         corpus = self.corpus
         return self._pool.result(corpus, corpus, patience)
+
+    def split(self, name: str) -> Pool:
+        corpus = self.corpus
+        stored = corpus.store.splits
+        return self._splits(name).result(
+            corpus, (corpus, stored.exists() and stored.stat().st_mtime_ns)
+        )
 
     def reading(self, name: str) -> Reading:
         return self._reading(self.corpus, name, self.judgements.version())

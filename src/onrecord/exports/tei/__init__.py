@@ -27,14 +27,17 @@ NEEDED = "and the times are written into a copy of it"
 
 def write(export: Export) -> None:
     """The user's files keep their folders, and the lists of persons that they rely on."""
-    own = {source for name in export.corpus.transcripts if (source := _own_file(export, name))}
+    names = list(export.corpus.transcripts)
+    if (selected := export.speeches()) is not None:
+        names = sorted({name for name, _ in selected if name})
+    own = {source for name in names if (source := _own_file(export, name))}
     beside = {path.absolute() for source in own for path in readers.companions(source)} - own
     base = Path(os.path.commonpath([path.parent for path in own | beside] or [Path()]))
     for path in own | beside:
         (export.out / path.relative_to(base)).parent.mkdir(parents=True, exist_ok=True)
     for path in beside:
         shutil.copyfile(path, export.out / path.relative_to(base))
-    for _ in export.stream(partial(_write, base), export.corpus.transcripts):
+    for _ in export.stream(partial(_write, base), names):
         pass
 
 

@@ -1,8 +1,10 @@
 import { attach, change, clip, edit, listen, note, present } from "./judging.js";
 import { $, complain, request } from "./page.js";
 
+const split = new URLSearchParams(location.search).get("split") ?? "";
+
 // What this tab has done outlasts a reload: skips and judgements, in one order, for undoing.
-const KEY = `review ${document.title}`;
+const KEY = `review ${document.title}${split}`;
 const fresh = { tab: String(Math.random()), shown: "", steps: [] };
 const state = JSON.parse(sessionStorage.getItem(KEY)) ?? fresh;
 const save = () => sessionStorage.setItem(KEY, JSON.stringify(state));
@@ -24,7 +26,7 @@ async function measure() {
 async function show(wanted = "") {
   save();
   const skipped = state.steps.filter(isSkip).map((step) => step.id);
-  present(await (await request("/review/next", { tab: state.tab, skipped, wanted })).text());
+  present(await (await request("/review/next", { tab: state.tab, split, skipped, wanted })).text());
   state.shown = clip().id ?? "";
   save();
   if (navigator.userActivation?.hasBeenActive ?? true) listen();
@@ -51,7 +53,7 @@ async function undo() {
 }
 
 attach({
-  sampled: true,
+  sampled: !split,
   judged: (step) => state.steps.push(step) && show(),
   outdated: () => show(),
   skip: () => clip().id && change(() => state.steps.push({ id: clip().id }) && show()),
