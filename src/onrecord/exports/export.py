@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from onrecord.data.segment import Segment, as_recorded
 from onrecord.settings import Filters
-from onrecord.store.selection import REASONS, Selection
+from onrecord.store.selection import Selection
 from onrecord.store.splits import Splits
 from onrecord.system.escaping import digest
 from onrecord.system.progress import Progress
@@ -82,12 +82,6 @@ class Export:
         """The segments that have both audio and text."""
         return (segment for segment in self.timed(recording) if segment.text)
 
-    def speeches(self) -> set[tuple[str | None, str | None]] | None:
-        """The transcript and id of each speech that has a selected segment; None if all count."""
-        if self.selection.recordings is None:
-            return None
-        return set(replace(self, all=True, amounts={}).stream(_speeches))
-
     def label(self, segment: Segment) -> str:
         """The text to train on."""
         return " ".join((segment.spoken if self.text == "spoken" else segment.text).split())
@@ -140,10 +134,6 @@ def _with_record_text(segment: Segment) -> Segment:
         return recorded
     score = min(segment.score, round(1 - segment.score, 4))
     return replace(recorded, score=score, meta=recorded.meta | {"said_text": segment.text})
-
-
-def _speeches(export: Export, recording: str) -> set[tuple[str | None, str | None]]:
-    return {(s.transcript, s.speech) for s in export.segments(recording) if s.reason not in REASONS}
 
 
 def _quietly(work: Callable[[Export, str], None], export: Export, name: str) -> Iterable[None]:

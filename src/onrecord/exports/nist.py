@@ -8,7 +8,6 @@ from onrecord.data.segment import edges, tokens
 from onrecord.data.sound import RATE
 from onrecord.errors import UsageError
 from onrecord.exports.export import Export, Work
-from onrecord.store.selection import REASONS
 from onrecord.system.escaping import file_name, one_line
 
 
@@ -45,7 +44,7 @@ def _turns(export: Export, recording: str) -> Iterator[str]:
     selected = None
     if export.selection.recordings is not None:  # the turns that hold the middle of a clip
         clips = replace(export, all=True, amounts={}).labelled(recording)
-        selected = [sum(edges(c)) / 2 * RATE for c in clips if c.reason not in REASONS]
+        selected = [sum(edges(c)) / 2 * RATE for c in clips]
     for turn in voices.turns if voices else ():
         if selected is not None and bisect(selected, turn.start) == bisect(selected, turn.end):
             continue

@@ -111,6 +111,8 @@ def export(
         raise UsageError(f"The {format} format holds no clips, so none can be capped.")
     if segments is not None and "filters" not in chosen.options:
         raise UsageError(f"The {format} format holds whole recordings, so it takes no segments.")
+    if capped and "unit" not in chosen.options:
+        raise UsageError(f"The {format} format holds no clips, so it takes no cap on them.")
     if segments is not None and (unit or filtered or where or capped or all):
         raise UsageError("Segments are written as they are: select them in Corpus.segments.")
     if split_by == "none" and (any(wish != Wish(share=0) for wish in wishes.values()) or resplit):

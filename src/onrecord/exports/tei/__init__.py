@@ -28,8 +28,9 @@ NEEDED = "and the times are written into a copy of it"
 def write(export: Export) -> None:
     """The user's files keep their folders, and the lists of persons that they rely on."""
     names = list(export.corpus.transcripts)
-    if (selected := export.speeches()) is not None:
-        names = sorted({name for name, _ in selected if name})
+    if export.selection.recordings is not None:
+        selected = (export.corpus.recordings[name] for name in export.recordings)
+        names = sorted({pairing.transcript for each in selected for pairing in each.pairings})
     own = {source for name in names if (source := _own_file(export, name))}
     beside = {path.absolute() for source in own for path in readers.companions(source)} - own
     base = Path(os.path.commonpath([path.parent for path in own | beside] or [Path()]))
