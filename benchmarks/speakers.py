@@ -4,7 +4,8 @@
     OMP_NUM_THREADS=1 python benchmarks/speakers.py SET corpus
 
 Prints a line of JSON for the corpus as built, for copies with more speeches misnamed, and for a
-copy with no names at all. --hours also times one recording of that length, made by repetition.
+copy with no names at all; and for copies with headings lost, and with a role for a name. --hours
+also times one recording of that length, made by repetition.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import time
 import tracemalloc
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -58,13 +60,68 @@ class Bench:
         }
         return self.names | planted, self.misnamed | planted.keys()
 
-    def run(self, names):
-        start = time.process_time()
-        model = learn_voices((self.mfcc[n], a, names) for n, a in self.alignments.items())
+    def missed_headings(self, seeds):
+        """Every fifth heading is lost, so that its speech carries on the one before."""
+        counts = Counter()
+        for seed in range(seeds):
+            alignments, lost = {}, []
+            for name, alignment in self.alignments.items():
+                sentences = alignment.sentences.copy()
+                starts = np.flatnonzero(np.diff(sentences["speech"], prepend=-1))
+                timed = alignment.words[alignment.words["start"] >= 0]
+                for first, last in list(pairwise([*starts, len(sentences)]))[1 + seed % 5 :: 5]:
+                    own = timed[(timed["sentence"] >= first) & (timed["sentence"] < last)]
+                    before = timed[timed["sentence"] == first - 1]
+                    if self.voice(name, before) != self.voice(name, own):
+                        sentences["speech"][first:last] = sentences["speech"][first - 1]
+                        sentences["sentence"][first:] += 1
+                        lost.append((name, own["start"][0], own["end"][-1]))
+                alignments[name] = replace(alignment, sentences=sentences)
+            voices = self.run(self.names, alignments=alignments)
+            found = [(n, each.start, each.end) for n in voices for each in voices[n].missed]
+            counts.update(
+                lost=len(lost),
+                found=sum(any(overlap(one, two) for two in found) for one in lost),
+                false=sum(not any(overlap(one, two) for two in lost) for one in found),
+            )
+        return dict(counts)
+
+    def voice(self, recording, words):
+        """Who truly says most of these words."""
+        middles = (words["start"] + words["end"]) / 2 / RATE
+        said = Counter()
+        for voice, start, end in self.truth["voices"][recording]:
+            said[voice] += ((middles >= start) & (middles < end)).sum()
+        return said.most_common(1)[0][0]
+
+    def roles(self, seeds):
+        """The person who speaks most is only "the Chair", as are 5% of the others' speeches."""
+        right = {key: name for key, name in self.names.items() if key not in self.misnamed}
+        chair = Counter(filter(None, right.values())).most_common(1)[0][0]
+        own = {key for key, name in right.items() if name == chair}
+        counts = Counter()
+        for seed in range(seeds):
+            others = sorted(right.keys() - own)
+            planted = set(random.Random(seed).sample(others, len(others) // 20))
+            roles = dict.fromkeys(own | planted, "the Chair")
+            voices = self.run(self.names | dict.fromkeys(roles), roles=roles)
+            checks = [check for each in voices.values() for check in each.checks]
+            doubted = {(c.transcript, c.speech) for c in checks if not c.matches}
+            counts.update(
+                misnamed=len(planted),
+                caught=len(doubted & planted),
+                right=len(own),
+                doubted=len(doubted & own),
+            )
+        return dict(counts)
+
+    def run(self, names, alignments=None, roles=None):
+        start, alignments = time.process_time(), alignments or self.alignments
+        model = learn_voices((self.mfcc[n], a, names) for n, a in alignments.items())
         learned = time.process_time()
         voices = {
-            name: attribute(self.mfcc[name], alignment, names, model, recording=name)
-            for name, alignment in self.alignments.items()
+            name: attribute(self.mfcc[name], alignment, names, model, recording=name, roles=roles)
+            for name, alignment in alignments.items()
         }
         self.seconds |= {"learn": learned - start, "attribute": time.process_time() - learned}
         return voices
@@ -150,6 +207,11 @@ def moved(rows, samples):
     return rows
 
 
+def overlap(one, two):
+    """Does the second, a recording with a start and an end, cover most of the first?"""
+    return one[0] == two[0] and 2 * (min(one[2], two[2]) - max(one[1], two[1])) > one[2] - one[1]
+
+
 def annotation(turns):
     result = Annotation()
     for voice, start, end in turns:
@@ -180,6 +242,8 @@ def main():
         copies = [bench.plant(share, seed) for seed in range(options.seeds)]
         trials = [(bench.run(names), misnamed) for names, misnamed in copies]
         show(f"{share:.0%} more misnamed", bench.score(trials))
+    show("missed headings", bench.missed_headings(options.seeds))
+    show("roles", bench.roles(options.seeds))
     audio = sum(recording.length for recording in corpus.recordings.values()) / RATE
     seconds = {**bench.seconds, "all": sum(bench.seconds.values())}
     show("no names", bench.score([(bench.run({}), set())]))

@@ -21,6 +21,7 @@ class Say:
     name: str | None = ""  # in the record; "" is the right one
     recorded: bool = True
     continues: str = ""  # "speech" or "sentence"
+    unspoken: bool = False  # a sentence that nobody said comes before it
 
 
 @dataclass
@@ -70,7 +71,8 @@ def sitting(says, day="monday", room=0):
             names[day, len(names)] = say.voice if say.name == "" else say.name
         for i, word in enumerate(said):
             if i % 10 == 0 and say.continues != "sentence":
-                sentences.append((0, len(sentences), len(names) - 1, 0, 0))
+                number = sentences[-1][1] + 1 + (say.unspoken and not i) if sentences else 0
+                sentences.append((0, number, len(names) - 1, 0, 0))
             words.append((len(sentences) - 1, 0, 0, *word, 1, 0))
     alignment = Alignment(
         (day,),

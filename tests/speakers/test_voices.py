@@ -14,7 +14,7 @@ from speakers.sittings import Say, rounds, seeded, sitting
 from onrecord.audio.clips import read_samples
 from onrecord.audio.decode import decode
 from onrecord.data.alignment import EXTRA
-from onrecord.data.voices import NameCheck, Voices
+from onrecord.data.voices import MissedHeading, NameCheck, Voices
 from onrecord.speakers import VoiceModel, attribute, extract_mfcc, learn_voices
 from onrecord.speakers import model as model_module
 from onrecord.system import files
@@ -95,6 +95,47 @@ def test_a_role_is_whoever_holds_it(model):
     voices, labels = heard([*chairs, *rounds(MEMBERS[1:], 1)], model)
     assert labels[:4] == [{"Ann"}, {"tue-voice-1"}, {"tue-voice-2"}, {"tue-voice-1"}]
     assert min(check.speech for check in voices.checks) == 4
+
+
+def roles_of(says):
+    return {("tuesday", n): "the chair" for n, say in enumerate(says) if say.name is None}
+
+
+def chaired(chairs, model):
+    """The verdict on each speech of the chair, with a member's after each."""
+    says = [say for n, c in enumerate(chairs) for say in (Say(c, name=None), Say(MEMBERS[n % 4]))]
+    voices = attribute(*sitting(says, "tuesday").example, model, roles=roles_of(says))
+    verdicts = {check.speech: check.matches for check in voices.checks}
+    return [verdicts.get(2 * n) for n in range(len(chairs))]
+
+
+def test_another_voice_under_a_role_is_doubted(model):
+    assert chaired(["Zed"] * 4 + ["Hal"] + ["Zed"] * 4, model) == [True] * 4 + [False] + [True] * 4
+
+
+def test_a_role_may_change_hands(model):
+    assert chaired(["Zed"] * 4 + ["Yan"] * 4 + ["Zed"] * 4, model) == [True] * 12
+
+
+def test_a_role_that_many_share_is_not_judged(model):
+    assert False not in chaired(["Zed", "Yan", "Xi", "Wu", "Val", "Una", "Zed"], model)
+
+
+@pytest.mark.parametrize("name", ["", None])
+def test_unspoken_words_and_then_another_voice_are_a_missed_heading(model, name):
+    after = {"continues": "speech", "unspoken": True}
+    says = [Say("Ann", name=name), Say("Bo", 80, **after), Say("Bo", **after), Say("Ann", **after)]
+    says += rounds(MEMBERS, 1)
+    voices, labels = heard(says, model)
+    spans = sitting(says).spans
+    assert voices.missed == (MissedHeading("tuesday", 0, spans[1][0], spans[2][1]),)
+    assert labels[:4] == [{"Ann"}, {"Bo"}, {"Bo"}, {"Ann"}]
+    assert not doubts(voices)
+
+
+def test_unspoken_words_in_one_voice_are_no_heading(model):
+    says = [Say("Ann"), Say("Ann", continues="speech", unspoken=True), *rounds(MEMBERS, 1)]
+    assert not heard(says, model)[0].missed
 
 
 def test_people_first_seen_after_learning_are_checked(model):

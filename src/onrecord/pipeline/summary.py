@@ -11,6 +11,7 @@ import numpy as np
 from onrecord.cut.reasons import REASONS
 from onrecord.data.sound import RATE
 from onrecord.errors import OnrecordError
+from onrecord.pipeline.roll import speakers_found
 from onrecord.pipeline.state import Build
 from onrecord.pipeline.steps import Context, keyed, task
 from onrecord.store.catalogue import Catalogue
@@ -66,7 +67,8 @@ def summarise(build: Build, ignored: Sequence[Path], shown_as: str) -> str:
     steps = {name: tally(keyed(corpus, by=corpus.stamp(name)), name) for name in corpus.recordings}
     build.runner.all(steps, give_up)
     notes = build.notes | {"Ignored": [path.name for path in ignored]}
-    return str(Summary(corpus, build.before, shown_as, corpus.census().all(), notes))
+    speakers = list(speakers_found(build))
+    return str(Summary(corpus, build.before, shown_as, corpus.census().all(), speakers, notes))
 
 
 @task("cutting")
@@ -81,6 +83,7 @@ class Summary:
     before: Catalogue
     shown_as: str  # the corpus's path, as the user typed it
     figures: Mapping[str, Figures]
+    speakers: Sequence[str]
     notes: Mapping[str, Sequence[str]]  # by heading
 
     def __str__(self) -> str:
@@ -102,6 +105,7 @@ class Summary:
             yield f"Added     {_both(*added)}"
         yield f"Kept      {spell(kept)} ({kept / (given or 1):.0%}): {count(clips, 'clip')}"
         yield from _column("Why", self._why(seconds))
+        yield from _column("Speakers", self.speakers)
         yield f"Listener  {corpus.listener}"
 
     def _why(self, by_outcome: np.ndarray) -> list[str]:

@@ -144,7 +144,10 @@ def diarize(context: Context, recording: str, sitting: Sitting, model: "Ref[Voic
         # A speech that was edited since must not vouch for itself.
         names=tuple(name if mark in numbered or mark[0] not in own else "" for mark, name in pairs),
     )
-    voices = attribute(*sitting.load(context), learned, recording=recording)
+    features, alignment, names = sitting.load(context)
+    spellings = _spellings(context, sitting.transcripts)
+    roles = {speech: label.casefold() for speech, label in spellings.items() if not names[speech]}
+    voices = attribute(features, alignment, names, learned, recording=recording, roles=roles)
     context.save(VOICES, voices)
 
 

@@ -1,66 +1,26 @@
 """Which paragraphs open with the name of a speaker, by the record's own style.
 
-Each paragraph offers a label for each mark that could end one: a colon, a dash, a full stop, the
-end of bold type, the end of the paragraph. The labels that plainly are names show which mark this
-record uses, and what else its headings share (capitals, bold type, a line to themselves, a title).
-Every label is then weighed against that style.
+The candidates that plainly are names show which mark ends this record's headings, and what else
+they share (capitals, bold type, a line to themselves, a title). Every candidate is then weighed
+against that style.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
 
 from onrecord.errors import UsageError
 from onrecord.readers import labels
+from onrecord.readers.candidates import EXAMINATION, Candidate, Mark, candidates
 from onrecord.readers.document import Paragraph
 from onrecord.readers.labels import Label, Shape
 
-TIME = r"[\[(]?\d?\d(?::\d\d){1,2}(?:[.,]\d+)?(?: ?[AaPp][Mm])?[\])]?"
-BLANK = r"[\s\u200b-\u200f\u202a-\u202e]*+"
-# Before the label: a bullet, a time, or the number of the speech ("Anf. 12", "Q12", "3.").
-LEAD_IN = re.compile(
-    rf"{BLANK}(?P<bold>\*\*)?(?P<sign>[○◯●◎◆◇■□▶►]\s*|{TIME}\s*(?:[-–]\s)?"
-    rf"|(?:[^\W\d]{{1,4}}\. ?|Q)\d{{1,4}}\.?\s+|\d{{1,4}}\.\s+)?{BLANK}(?=[^\W\d_])"
-)
-LEAD_OUT = re.compile(rf"(?P<time>\s+{TIME})?[\s*\u200b-\u200f\u202a-\u202e]*$")
-MARKS = re.compile(
-    r"[(\[（][^()\[\]（）]*[)\]）]"  # nothing in a bracket ends a label
-    r"|(?P<COLON>(?::(?!\d\d|//)|[：︰﹕])(?:[-–—](?=\s|$))?)"
-    r"|(?P<STOP_DASH>\.\s*[-–—]+(?=\s|$)|\.\s*[–—]|(?<=[A-Z]{3})\.-(?=[^\W\d]))"
-    r"|(?P<STOP>\.(?=\*{0,2}\s))"
-    r"|(?P<DASH>\s[-–—]{1,2}\s|—)"
-    r"|(?P<GAP>[\t\u3000]|(?<![.,\s]) {2,})"
-)
-AFTER_MARK = re.compile(r"[\s*\u200b-\u200f\u202a-\u202e]*")
-ABBREVIATION = re.compile(
-    r"(?:^|[\s.(])(?:[^\W\d_]|(?i:lt|col|gen|capt|eng|adv|st|jr|parl|dipl|ing))$"
-)
 TOKEN = re.compile(rf"{labels.UNSPACED.pattern}|[^\W\d_]+")
 FREQUENT = 0.0005  # of all tokens; where there are no capitals, such a one starts no name
-INITIALS = re.compile(r" [A-Z][. ]+[A-Z][. ]+\w\w")
-EXAMINATION = ("Q", "A")
-MAX_HEADING_CHARS = 300
 USUAL = 0.85  # of the plain headings share a trait that belongs to the style
 ENOUGH = 8  # headings, for a departure from the style to count double
 MINOR = 0.1  # of the headings must be plainly of a second style for it to be one
-
-
-class Mark(Enum):
-    """What ends a label. The value is how far that alone speaks for a heading."""
-
-    STOP_DASH = 1, "stop and dash"
-    COLON = 0, "colon"
-    BOLD = -1, "bold"
-    DASH = -1, "dash"
-    STOP = -1, "stop"
-    GAP = -1, "gap"
-    ALONE = -1, "alone"
-
-    @property
-    def weight(self) -> int:
-        return self.value[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,23 +29,6 @@ class Heading:
     detail: str  # what else the label says, as in brackets
     end: int  # where the speech starts in the paragraph
     position: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    at: int  # the paragraph
-    mark: Mark
-    label: Label
-    end: int
-    traits: frozenset[str]
-
-    @property
-    def name(self) -> str:
-        return self.label.name
-
-    @property
-    def shape(self) -> Shape:
-        return labels.shape(self.label.name)
 
 
 # Traits that set a heading off from prose, so that having one counts as well as lacking it.
@@ -112,74 +55,6 @@ def find(paragraphs: Sequence[Paragraph], pattern: str | None = None) -> list[He
         for each in [*others[::-1], *main.headings]:
             chosen[each.at] = Heading(each.name, each.label.detail, each.end, each.label.position)
     return chosen
-
-
-def candidates(paragraph: Paragraph, at: int = 0) -> Iterator[Candidate]:
-    """The shortest label before each kind of mark, unless it is plainly prose."""
-    text = paragraph.text
-    if not (lead := LEAD_IN.match(text, 0, MAX_HEADING_CHARS)):
-        return
-    for mark, stop, after in _ends(paragraph, lead.end()):
-        out = LEAD_OUT.search(text, max(lead.end(), stop - 40), stop)
-        assert out
-        label = labels.parse(text[lead.end() : out.start()])
-        if labels.shape(label.name) is Shape.PROSE and label.name not in EXAMINATION:
-            continue
-        end = after + len(AFTER_MARK.match(text, after)[0])  # type: ignore[index]
-        rest = text[end : end + 80]
-        traits = {
-            "bold": bool(lead["bold"]) or (paragraph.bold > lead.end() and not rest)
-            or lead.end() < paragraph.bold <= end,
-            "capitals": labels.has_capitals(label.name) or label.name in EXAMINATION,
-            "sign": bool(lead["sign"] or out["time"]),
-            "words": " " in label.name,
-            "described": bool(label.detail or label.position)
-            or labels.shape(label.name) is Shape.TITLED
-            or bool(INITIALS.search(label.name)),
-            "alone" if not rest else "inline": True,
-            "opens": not paragraph.runs_on,
-            "sentence": not rest[:1].islower(),
-            "set off": not rest or not (rest.isupper() or paragraph.bold >= len(text)),
-        }  # fmt: skip
-        yield Candidate(at, mark, label, end, frozenset(filter(traits.get, traits)))
-
-
-def _ends(paragraph: Paragraph, start: int) -> Iterator[tuple[Mark, int, int]]:
-    """Each mark, with where the label stops and where the mark does."""
-    text, seen = paragraph.text, set[Mark]()
-    for found in MARKS.finditer(text, start, start + MAX_HEADING_CHARS):
-        if not found.lastgroup or (mark := Mark[found.lastgroup]) in seen:
-            continue
-        label, last = text[start : found.start()], not text[found.end() :].strip()
-        if mark is Mark.STOP and not last and labels.INITIALLED.fullmatch(f"{label}."):
-            seen.add(mark)
-            yield mark, found.end(), found.end()
-            continue
-        if label.endswith((",", ", ")):
-            return
-        if mark is Mark.GAP and re.fullmatch(TIME, text[found.end() :]):
-            continue
-        if mark is Mark.STOP and label not in EXAMINATION and is_abbreviation(label):
-            continue
-        if mark.weight >= 0 or not last:
-            seen.add(mark)
-            yield mark, found.start(), found.end()
-        if mark.weight >= 0:
-            return
-    bold = text[: paragraph.bold].rstrip()
-    if start < len(bold) < min(len(text), MAX_HEADING_CHARS) and not seen - {Mark.STOP}:
-        rest = text[len(bold) : len(bold) + MAX_HEADING_CHARS]
-        brackets = re.match(rf"(?:{labels.BRACKET.pattern})*(?=\s+[^\W\d])", rest)
-        if brackets and bold[-1] not in ".,":
-            yield Mark.BOLD, len(bold) + brackets.end(), len(bold) + brackets.end()
-    if len(text) < MAX_HEADING_CHARS and not seen - {Mark.GAP} and text[-1] not in ".,…。":
-        yield Mark.ALONE, len(text), len(text)
-
-
-def is_abbreviation(text: str) -> bool:
-    """Would a full stop after this text belong to its last word?"""
-    word = re.split(r"[\s(]", text[-20:])[-1]
-    return word.lower() in labels.ABBREVIATED or ABBREVIATION.search(text[-8:]) is not None
 
 
 def _before_speech(alone: list[Candidate], paragraphs: int) -> list[Candidate]:
@@ -407,23 +282,6 @@ def matched(text: str, pattern: str) -> Heading | None:
     label = found.groupdict().get("speaker") or next(filter(None, found.groups()), found[0])
     name = " ".join(labels.BRACKET.sub("", label).split()).strip(" :") or label.strip("()[] :")
     return Heading(name, "; ".join(labels.BRACKET.findall(label)), found.end())
-
-
-def opening(line: str) -> Candidate | None:
-    """The label of a line that looks like a heading even out of context."""
-    return next(
-        (
-            each
-            for each in candidates(Paragraph(line))
-            if not each.label.loose
-            and (
-                each.mark.weight >= 0
-                or "sign" in each.traits
-                or (each.mark is Mark.STOP and "capitals" in each.traits)
-            )
-        ),
-        None,
-    )
 
 
 def compiled(pattern: str) -> re.Pattern[str]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from itertools import accumulate, groupby, pairwise
 
-from onrecord.readers import headings, labels
+from onrecord.readers import candidates, headings, labels
 from onrecord.readers.document import Paragraph
 from onrecord.readers.labels import UNSPACED
 
@@ -128,7 +128,7 @@ def _break(
     before = parts[-1]
     if pattern is not None and headings.matched(line, pattern):
         return Break.SURE
-    abbreviated = before.endswith(".") and headings.is_abbreviation(before[:-1])
+    abbreviated = before.endswith(".") and candidates.is_abbreviation(before[:-1])
     ended = bool(ENDED.search(before[-6:])) and not BROKEN.search(before[-2:])
     full = width is not None and _is_full(before, line, width)
     if pattern is None and len(parts) < HEADING_LINES and _is_one_label(parts, line, full):
@@ -147,27 +147,27 @@ def _break(
         return Break.NONE
     if before.isupper() != line.isupper() and (indented or (len(parts) == 1 and before.isupper())):
         return Break.POSSIBLE
-    return Break.POSSIBLE if pattern is None and headings.opening(line) else Break.NONE
+    return Break.POSSIBLE if pattern is None and candidates.opening(line) else Break.NONE
 
 
 def _is_one_label(parts: list[str], line: str, full: bool) -> bool:
     """Is this the rest of a heading that the lines before began?"""
     begun = "".join(parts)
-    if len(begun) > headings.MAX_HEADING_CHARS or not begun[0].isupper():
+    if len(begun) > candidates.MAX_HEADING_CHARS or not begun[0].isupper():
         return False
     unclosed = begun.count("(") > begun.count(")")
-    if (ENDED.search(begun[-6:]) and not unclosed and begun[-1] not in ")-") or headings.opening(
+    if (ENDED.search(begun[-6:]) and not unclosed and begun[-1] not in ")-") or candidates.opening(
         begun
     ):
         return False
     if BRACKETS.match(line):
         both = f"{begun} {line}"
         return not (begun.isupper() and both[-1] == ")") and bool(
-            headings.opening(both) or (labels.is_name(both) and not both.endswith("."))
+            candidates.opening(both) or (labels.is_name(both) and not both.endswith("."))
         )
     if not (full or unclosed or begun[-1] == "," or line[0].islower()):
         return False
-    whole, own = headings.opening(f"{begun} {line}"), headings.opening(line)
+    whole, own = candidates.opening(f"{begun} {line}"), candidates.opening(line)
     if not whole or whole.shape < labels.Shape.NAME:
         return False
     # A title above a heading is no part of it.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from onrecord.readers import headings
+from onrecord.readers import candidates
 from onrecord.readers.document import Paragraph
 
 Page = list[Paragraph]
@@ -114,7 +114,7 @@ def _without_furniture(pages: list[Page]) -> list[Page]:
 
 
 def _is_spoken(text: str) -> bool:
-    opening = headings.opening(text.strip())
+    opening = candidates.opening(text.strip())
     return bool(opening and opening.mark.weight >= 0 and text.rstrip().endswith(tuple(".?!:。：")))
 
 

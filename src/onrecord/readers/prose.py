@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from onrecord.data.transcript import Transcript
-from onrecord.readers import asides, dates, headings, knesset, lines, pages
+from onrecord.readers import asides, candidates, dates, headings, knesset, lines, pages
 from onrecord.readers.document import Document, Paragraph
 from onrecord.readers.draft import LINE_START, Draft, finish, known, tidy
 from onrecord.readers.headings import Heading
@@ -154,7 +154,7 @@ def _examined(paragraphs: Sequence[Paragraph], found: list[Heading | None]) -> l
             if after and after.name == "Q":
                 counsel = by[1]
                 named[at] = Heading(counsel, "", len(paragraph.text))
-        elif counsel and heading and heading.name in headings.EXAMINATION:
+        elif counsel and heading and heading.name in candidates.EXAMINATION:
             named[at] = replace(heading, name=counsel if heading.name == "Q" else "THE WITNESS")
     return named
 
@@ -166,7 +166,7 @@ def _joined(
     if found:
         opens = [bool(heading) for heading in found]
     else:
-        opens = [each.runs_on and bool(headings.opening(each.text)) for each in paragraphs]
+        opens = [each.runs_on and bool(candidates.opening(each.text)) for each in paragraphs]
     starts = [at for at, each in enumerate(paragraphs) if not at or not each.runs_on or opens[at]]
     for start, end in zip(starts, [*starts[1:], len(paragraphs)], strict=False):
         yield lines.joined(paragraphs[start:end]), found[start] if found else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from onrecord.data.transcript import Transcript
-from onrecord.readers import headings, labels
+from onrecord.readers import candidates, labels
 from onrecord.readers.document import Paragraph
 from onrecord.system.wording import count
 
@@ -38,9 +38,12 @@ def call_roll(transcript: Transcript) -> Roll:
 
 
 def _label(text: str, speakers: set[str]) -> str | None:
-    """A speaker's name, or a name with a title or a party, before a mark that ends headings."""
-    for each in headings.candidates(Paragraph(text[: 2 * headings.MAX_HEADING_CHARS])):
-        if each.mark.weight < 0 or each.label.loose or "sentence" not in each.traits:
+    """A speaker's name, or a name with a title or a party, set as a heading might be."""
+    for each in candidates.candidates(Paragraph(text[: 2 * candidates.MAX_HEADING_CHARS])):
+        marked = each.mark.weight >= 0 or (
+            each.mark is candidates.Mark.ALONE and each.label.position
+        )
+        if not marked or each.label.loose or "sentence" not in each.traits:
             continue
         is_name = each.shape >= labels.Shape.NAME and "words" in each.traits
         if each.name in speakers or (is_name and each.traits & {"described", "capitals"}):

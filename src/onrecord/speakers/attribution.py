@@ -1,6 +1,7 @@
 """Who speaks when in one recording, and whether the record's names fit."""
 
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import count, pairwise
 
 import numpy as np
@@ -19,8 +20,9 @@ from onrecord.speakers.embeddings import (
     pieces,
 )
 from onrecord.speakers.mfcc import Mfcc
+from onrecord.speakers.missed import split_at_missed_headings
 from onrecord.speakers.model import VoiceModel, learn_voices
-from onrecord.speakers.verification import Enrolment, verify
+from onrecord.speakers.verification import Enrolment, verify, verify_role
 
 LONGEST_PAUSE = 2 * RATE  # inside a turn
 
@@ -32,10 +34,12 @@ def attribute(
     model: VoiceModel,
     *,
     recording: str = "",
+    roles: Names | None = None,
 ) -> Voices:
     """Anonymous labels start with `recording`, since they hold only within it.
 
     `names` may also rename the model's speeches, so a corrected name needs no new model.
+    `roles` has the labels, such as "The Chair", of speeches that name no person.
     """
     said = pieces(alignment)
     claimed = {p.speech: name for p in said if p.speech and (name := names.get(p.speech))}
@@ -46,7 +50,9 @@ def attribute(
 
     frames = [mfcc.between(piece.start, piece.end) for piece in said]
     rows = embed_pieces(model.space, frames, model.offset(*channel(frames, said, names)))
+    said, missed = split_at_missed_headings(alignment, said, rows)
     checks, claimed, enrolment = _check(said, rows, claimed, names, model)
+    checks += tuple(_check_roles(said, rows, roles or {}))
     people = sorted(set(claimed.values()))
     numbers = {speech: people.index(name) for speech, name in claimed.items()}
     claims = np.array([numbers.get(p.speech, OPEN) if p.speech else OPEN for p in said])
@@ -63,7 +69,7 @@ def attribute(
                 name = name or pooled[path[first]]
             if name and path[first] != claims[first]:
                 voices[first:last] = [name] * (last - first)
-    return Voices(_turns(said, voices, recording), checks)
+    return Voices(_turns(said, voices, recording), checks, missed)
 
 
 def _check(
@@ -74,17 +80,14 @@ def _check(
     model: VoiceModel,
 ) -> tuple[tuple[NameCheck, ...], dict[SpeechKey, str], Enrolment | None]:
     """The verdicts, the claims that stand, and the people who can be recognised."""
-    sums = {speech: np.zeros_like(rows[0]) for speech in claimed}
-    for piece, row in zip(said, rows, strict=True):
-        if piece.speech in sums:
-            sums[piece.speech] += row
+    sums = _pooled(said, rows, claimed)
     elsewhere = {
         i: name
         for i, speech in enumerate(model.speeches)
         if speech not in claimed and (name := names.get(speech, model.names[i]))
     }
     labels = [*claimed.values(), *elsewhere.values()]
-    everyone = np.vstack([*map(capped, sums.values()), model.evidence[list(elsewhere)]])
+    everyone = np.vstack([*sums.values(), model.evidence[list(elsewhere)]])
     if not labels or not (found := verify(everyone, labels, len(claimed))):
         return (), {}, None
     verdicts, enrolment = found
@@ -95,6 +98,29 @@ def _check(
     )
     doubted = {(each.transcript, each.speech) for each in checks if not each.matches}
     return checks, {key: name for key, name in claimed.items() if key not in doubted}, enrolment
+
+
+def _check_roles(said: Sequence[Piece], rows: np.ndarray, roles: Names) -> Iterator[NameCheck]:
+    sums = _pooled(said, rows, roles)
+    held: dict[str | None, list[SpeechKey]] = defaultdict(list)
+    for speech in sums:
+        held[roles[speech]].append(speech)
+    for speeches in held.values():
+        verdicts = verify_role(np.stack([sums[speech] for speech in speeches]))
+        for speech, matches in zip(speeches, verdicts, strict=True):
+            if matches is not None:
+                yield NameCheck(*speech, matches)
+
+
+def _pooled(
+    said: Sequence[Piece], rows: np.ndarray, speeches: Names
+) -> dict[SpeechKey, np.ndarray]:
+    """The evidence of each of these speeches, in order of time."""
+    sums: dict[SpeechKey, np.ndarray] = {}
+    for piece, row in zip(said, rows, strict=True):
+        if piece.speech and speeches.get(piece.speech):
+            sums[piece.speech] = sums.get(piece.speech, 0) + row
+    return {speech: capped(row) for speech, row in sums.items()}
 
 
 def _by_record(said: Sequence[Piece], claimed: dict[SpeechKey, str]) -> list[Hashable]:

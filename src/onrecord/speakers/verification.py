@@ -18,6 +18,8 @@ UNEXPLAINED = 2  # standard errors by which a voice must miss its name if it fit
 ROUNDS = 2  # of weeding the pools
 MEANINGFUL = 0.7  # share of other people whom the named one beats, on average; 0.5 is chance
 ENOUGH_TO_TELL = 10  # speeches
+NEIGHBOURS = 3  # speeches of a role, on either side, that one of them is judged by
+STEADY = 0.6  # share of its speeches that fit, if a role has one holder at a time
 
 Verdict = tuple[bool | None, str | None]  # whether the name fits, and a likelier one
 
@@ -105,6 +107,29 @@ def verify(
 
     enrolment = Enrolment(people.tolist(), pool(rows[~doubted], who[~doubted], len(people)))
     return [verdict(i) for i in range(here)], enrolment
+
+
+def verify_role(rows: np.ndarray) -> list[bool | None]:
+    """Verdicts on the speeches of one role, such as the chair, in order of time.
+
+    A role changes hands, so a speech need only fit those just before it or those just after. It is
+    doubted if it fits neither, while they fit each other.
+    """
+    sums = np.vstack([np.zeros_like(rows[:1]), np.cumsum(rows, axis=0)])
+    at = np.arange(len(rows))
+    before = sums[at] - sums[np.maximum(at - NEIGHBOURS, 0)]
+    after = sums[np.minimum(at + 1 + NEIGHBOURS, len(rows))] - sums[at + 1]
+    known = np.array([seconds(side) >= KNOWN_SECONDS for side in (before, after)])
+    known &= seconds(rows) >= LEAST_SECONDS
+    alike, error = np.stack([similarity(rows, side, paired=True) for side in (before, after)], 1)
+    fits = (known & (alike >= CLEAR)).any(axis=0)
+    if fits.sum() < STEADY * known.any(axis=0).sum():  # as "A member" stands for many at once
+        return [None] * len(rows)
+    doubted = (known & (alike + error < CLEAR)).all(axis=0)
+    doubted &= similarity(before, after, paired=True)[0] >= CLEAR
+    return [
+        False if doubt else fit or None for fit, doubt in zip(fits.tolist(), doubted, strict=True)
+    ]
 
 
 def _compare(rows: np.ndarray, pools: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
