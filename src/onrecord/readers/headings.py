@@ -73,7 +73,6 @@ class _Record:
 
     def __init__(self, paragraphs: Sequence[Paragraph]) -> None:
         self.texts = [paragraph.text for paragraph in paragraphs]
-        self.paragraphs = sum(not paragraph.runs_on for paragraph in paragraphs)
         self.tokens: Counter[str] = Counter()
         for text in self.texts:
             self.tokens.update(TOKEN.findall(text))
@@ -105,7 +104,7 @@ class _Style:
         self.in_dialogue = (
             self.mark.weight >= 0
             and len({each.name for each in firm}) > 1
-            and 2 * len(firm) >= record.paragraphs
+            and 2 * len(firm) >= len(record.texts)
             and firm[0].at <= len(record.texts) // 20
         )
         self.plain = self._plain([each for each in firm if "sentence" in each.traits])
@@ -121,6 +120,15 @@ class _Style:
             for name, n in Counter(c.name for c in self.plain if self.usual <= c.traits).items()
             if n > 1
         }
+        # A weak mark is proven by people who speak again, or by a record that opens with full names.
+        full = {each.name for each in self.plain if "words" in each.traits}
+        self.opens_record = (
+            self.mark in (Mark.DASH, Mark.ALONE)
+            and len(full) > 2
+            and self.plain[0].at == 0
+            and any(" " in name for name in self.established)
+        )
+        self.proven = len(self.established) > 1 or self.opens_record
         self.headings = [each for each in offered if self._weigh(each) >= 2]
         if not self._is_used():
             self.headings = []
@@ -162,8 +170,7 @@ class _Style:
         if each.name.casefold() in self.established and self.mark.weight >= 0:
             return 2
         points = len(marked) + 2 * self.in_dialogue
-        proven = self.mark.weight < 0 and len(self.established) > 1
-        points += 0 if proven else self.mark.weight
+        points += max(self.mark.weight, 0) if self.proven else self.mark.weight
         points += "sign" in marked
         if each.shape is Shape.TITLED or each.name in EXAMINATION:
             points += 3
@@ -224,7 +231,7 @@ class _Style:
         if self.mark is not Mark.ALONE and "described" in self.usual:
             return len(uses) > 1 and spread
         backed = sum(c.name in again or "described" in c.traits for c in self.headings)
-        return len(again) > 1 and 2 * backed >= uses.total() and spread
+        return self.opens_record or (len(again) > 1 and 2 * backed >= uses.total() and spread)
 
     def admits(self, other: "_Style") -> list[Candidate]:
         """The headings of another style: a second one that the record uses, or slips of the pen."""
