@@ -18,6 +18,7 @@ import lxml.html
 import pypdfium2
 
 from onrecord import readers
+from onrecord.readers import Document, webpage
 
 OPENING = 12  # letters of a turn that are compared
 ANYBODY = ("member", "members")  # "An Hon. Member" is rightly given no name
@@ -122,7 +123,10 @@ def main() -> None:
     options = parser.parse_args()
     print("| File | Turns | Right | False turns | Page heads |\n|---|---|---|---|---|")
     for path in (options.folder / name for name in COUNTS):
-        speeches = [(speech.speaker, speech.text) for speech in readers.read(path).speeches]
+        # A mapping would read the European Parliament's page, and name its "President".
+        is_page = path.suffix == ".html"
+        transcript = webpage.read(Document(path, path.stem)) if is_page else readers.read(path)
+        speeches = [(speech.speaker, speech.text) for speech in transcript.speeches]
         print(score(path, speeches, options.verbose))
 
 

@@ -113,6 +113,12 @@ def test_the_date_comes_from_the_title(write, title, date):
     assert read(write("a.txt", text)).meta.get("date") == date
 
 
+@pytest.mark.parametrize("layout", ["{}\n{}\n", "{} – {}\n"])
+def test_bare_names_count_if_they_open_the_record_and_one_recurs(turns, layout):
+    debate = [(name, "I agree.") for name in ("Ada Stone", "Cy Reed", "Ada Stone", "Di Marsh")]
+    assert turns("".join(layout.format(*each) for each in debate)) == debate
+
+
 def test_a_missed_heading_and_a_lack_of_speakers_are_told(write):
     path = write("a.txt", "A> Yes.\nDr. Ben Reed (Lab): No.\nB> Well.")
     roll = call_roll(read(path, speaker_pattern=r"(\w)> "))

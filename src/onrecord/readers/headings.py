@@ -120,7 +120,7 @@ class _Style:
             for name, n in Counter(c.name for c in self.plain if self.usual <= c.traits).items()
             if n > 1
         }
-        # A weak mark is proven by people who speak again, or by a record that opens with full names.
+        # A weak mark is proven by people who speak again, or by full names from the first line.
         full = {each.name for each in self.plain if "words" in each.traits}
         self.opens_record = (
             self.mark in (Mark.DASH, Mark.ALONE)
