@@ -16,17 +16,20 @@ THREADS = os.cpu_count()
 
 
 def converted(name):
-    from ctranslate2.converters import TransformersConverter
+    """Converted once, which takes Transformers, and kept in the environment."""
+    if not (folder := Path(sys.prefix, "models", name)).is_dir():
+        from ctranslate2.converters import TransformersConverter
 
-    files = ["tokenizer.json", "preprocessor_config.json"]
-    return TransformersConverter(name, copy_files=files).convert("model", quantization="int8")
+        files = ["tokenizer.json", "preprocessor_config.json"]
+        TransformersConverter(name, copy_files=files).convert(str(folder), quantization="int8")
+    return str(folder)
 
 
-def faster_whisper(language, *tapes):
+def faster_whisper(size, language, *tapes):
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     model = WhisperModel(
-        converted("openai/whisper-tiny"), "cpu", compute_type="int8", cpu_threads=THREADS
+        converted(f"openai/whisper-{size}"), "cpu", compute_type="int8", cpu_threads=THREADS
     )
     batched = BatchedInferencePipeline(model)
     yield

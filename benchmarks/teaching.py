@@ -38,7 +38,7 @@ def main():
             rows.append(row | score(SET, taught))
         if arguments.peers:
             tapes = sorted(inputs.glob("*.opus"))
-            seconds = peer(arguments.peers, "faster-whisper", language, *tapes)["seconds"]
+            seconds = peer(arguments.peers, "faster-whisper", "tiny", language, *tapes)["seconds"]
             speed = 3600 * hours(further) / seconds
             rows.append({"system": "faster-whisper tiny, int8, batched", "times real time": speed})
     print(table(rows))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from onrecord.listen.runtime import eager, network
+from onrecord.listen.runtime import network
 from onrecord.listen.whisper.mel import log_mel
 
 
@@ -16,17 +16,16 @@ def module():
     return torch.nn.Sequential(torch.nn.Linear(256, 512), torch.nn.GELU(), torch.nn.Linear(512, 8))
 
 
-@pytest.mark.parametrize("runtime", ["default", "eager"])
+@pytest.mark.parametrize("runtime", ["default", "without OpenVINO"])
 def test_a_network_answers_in_order_as_its_module_does(module, runtime, tmp_path, monkeypatch):
     """Frames differ a thousandfold in size, which one 8-bit scale for all would not survive."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     sizes = np.geomspace(1, 1000, 20)[:, None]
     inputs = (np.random.default_rng(0).normal(size=(11, 20, 256)) * sizes).astype(np.float32)
     expected = module(torch.from_numpy(inputs)).detach().numpy()
-    if runtime == "eager":  # the path that a GPU takes
-        made = eager(module, (20, 256))
-    else:
-        made = network("test", lambda: module, (20, 256))
+    if runtime != "default":
+        monkeypatch.setattr("onrecord.listen.runtime.has_openvino", lambda: False)
+    made = network("test", lambda: module, (20, 256))
     found = np.stack(list(made.run(inputs.__getitem__, range(11))))
     assert (np.linalg.norm(found - expected, axis=2) < 0.1 * np.linalg.norm(expected, axis=2)).all()
 

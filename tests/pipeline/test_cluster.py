@@ -47,3 +47,30 @@ def test_a_call_that_kills_every_worker_fails_alone(cluster):
         with pytest.raises(Crashed):
             workers.call(ctypes.string_at, 0)
         assert workers.call(abs, -1, model=True) == 1
+
+
+@pytest.mark.parametrize("device", ["cuda", "auto"])
+def test_model_steps_wait_for_a_gpu_job_that_is_still_queued(device):
+    """With `auto`, the cluster object of this process says that one is to come."""
+
+    def worker(**options):
+        return {"cls": distributed.Worker, "options": {"nthreads": 1, **options}}
+
+    def name():
+        return distributed.get_worker().name
+
+    gpu = worker(resources={"GPU": 1})
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    scheduler = {"cls": distributed.Scheduler, "options": options}
+    queued = gpu if device == "auto" else None
+    with (
+        distributed.SpecCluster({"plain": worker()}, scheduler, queued) as cluster,
+        start_workers(scheduler=cluster.scheduler_address, device=device) as workers,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        waiting = thread.submit(workers.call, name, model=True)
+        assert workers.call(name) == workers.call(name) == "plain"
+        assert not waiting.done()
+        cluster.worker_spec["gpu"] = gpu
+        cluster.sync(cluster._correct_state)
+        assert waiting.result(60) == "gpu"
