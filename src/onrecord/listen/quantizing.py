@@ -1,8 +1,7 @@
 """Dynamic 8-bit quantization of an OpenVINO graph, which needs no calibration data.
 
 Weights get a scale for each output channel, and inputs one for each frame: a single scale for
-all frames is ruined by a few huge activations. Every product becomes a convolution of width 1,
-because on AVX2 OpenVINO's 8-bit convolution is twice as fast as its 8-bit matrix product.
+all frames is ruined by a few huge activations.
 """
 
 import sys
@@ -50,14 +49,22 @@ def _weights(product: Any) -> np.ndarray | None:
 
 
 def _product(frames: Any, weights: np.ndarray, levels: int) -> Any:
-    """Each frame is one item of a batch, so that nothing needs transposing."""
-    kernel = weights[:, :, None]
+    """frames @ weights.T. Weights have fewer than 8 bits on processors without VNNI, and there
+    OpenVINO's 1x1 convolution is twice as fast as its matrix product."""
+    convolving = levels < 127
+    kernel = weights[:, :, None, None] if convolving else weights
     step = np.maximum(np.abs(kernel).max(axis=1, keepdims=True), 1e-9) / levels
     rounded = op.constant(np.round(kernel / step).astype(np.int8))
     narrow_kernel = op.multiply(op.convert(rounded, "f32"), op.constant(step))
 
-    frames = op.reshape(op.convert(frames, "f32"), [-1, weights.shape[1], 1], False)
+    if convolving:
+        frames = op.reshape(frames, [1, 1, -1, weights.shape[1]], False)
     low, high, tiny = (op.constant(np.float32(value)) for value in (-128 / 127, 1, 1e-6))
-    peak = op.maximum(op.reduce_max(op.abs(frames), op.constant([1]), True), tiny)
-    narrow_frames = op.fake_quantize(op.divide(frames, peak), low, high, low, high, 256)
-    return op.multiply(op.convolution(narrow_frames, narrow_kernel, [1], [0], [0], [1]), peak)
+    peak = op.maximum(op.reduce_max(op.abs(frames), op.constant([-1]), True), tiny)
+    scaled = op.divide(frames, peak)
+    scaled = op.transpose(scaled, [0, 3, 1, 2]) if convolving else scaled
+    narrow_frames = op.fake_quantize(scaled, low, high, low, high, 256)
+    if not convolving:
+        return op.multiply(op.matmul(narrow_frames, narrow_kernel, False, True), peak)
+    result = op.convolution(narrow_frames, narrow_kernel, [1, 1], [0, 0], [0, 0], [1, 1])
+    return op.multiply(op.transpose(result, [0, 2, 3, 1]), peak)
