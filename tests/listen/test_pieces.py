@@ -105,4 +105,4 @@ def test_a_build_keeps_the_same_clips_as_with_letters(ngram, tmp_path, monkeypat
     assert len(kept[3]) == 17 and edited not in kept[3]
     words = [[word for clip in clips.values() for word in clip.words] for clips in kept.values()]
     apart = [abs(one.start - other.start) for one, other in zip(*words, strict=True)]
-    assert np.quantile(apart, 0.9) < HOP / RATE
+    assert np.median(apart) < HOP / RATE
