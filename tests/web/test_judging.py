@@ -128,6 +128,13 @@ def test_a_sentence_is_corrected_where_it_is_read_and_stays_out_of_the_sample(vi
     line = page.locator(".line", has_text="corrected")
     expect(line.locator("del")).to_have_text(["harbour"])
     expect(line.locator("ins")).to_have_text(["ferry", "just"])
+    line.get_by_role("button", name="Judge").click()
+    page.wait_for_selector("#clip[data-listened]")
+    assert shown(page) == "The ferry can just wait."
+    page.keyboard.press("r")  # confirms the correction, and does not replace it
+    expect(page.locator("#clip")).to_have_count(0)
+    assert list(rulings(corpus).values()) == ["The ferry can just wait."]
+    page.reload()
     page.keyboard.press("e")  # the sentence at the player's position
     page.wait_for_selector("#clip[data-listened]")
     page.keyboard.press("w")

@@ -1,6 +1,8 @@
 """Templates, which escape every value, and the overview as one file that needs no server."""
 
 import os
+from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import cache
 from math import floor, log10
 from pathlib import Path
@@ -72,6 +74,13 @@ def ticks(top: float, *, time: bool = False) -> list[float]:
     return [step * n for n in range(int(top // step) + 1)]
 
 
+def differences(before: str, after: str) -> Iterator[tuple[bool, str, str]]:
+    """Two texts in runs of words: whether they agree there, and what each has."""
+    old, new = before.split(), after.split()
+    for edit, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        yield edit == "equal", " ".join(old[a:b]), " ".join(new[c:d])
+
+
 def by_loss(recordings: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return sorted(recordings, key=lambda row: -lost(row["seconds"]))
 
@@ -93,7 +102,12 @@ def _templates() -> Any:
         lstrip_blocks=True,
     )
     templates.globals.update(
-        link=link, ticks=ticks, meanings=_MEANINGS, by_loss=by_loss, pieces=pieces
+        link=link,
+        ticks=ticks,
+        meanings=_MEANINGS,
+        by_loss=by_loss,
+        pieces=pieces,
+        differences=differences,
     )
     templates.filters.update(
         clock=clock,

@@ -56,6 +56,8 @@ function judge(ruling, correction = "") {
     if (!$("#rulings [aria-pressed=true]")) listen();
     return note("Listen first, then judge.");
   }
+  const standing = $("blockquote").dataset.correction; // then that is the text which was found right
+  if (ruling === "right" && standing) [ruling, correction] = ["corrected", standing];
   const verdict = { id, recording, heard: signature, seen, ruling, correction, sampled: host.sampled };
   change(async () => {
     try {
