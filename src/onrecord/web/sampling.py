@@ -43,7 +43,7 @@ class Band:
         ]
         scores, seconds = np.array(rows, float).reshape(-1, 2).T
         passed = recalibration(scores, seconds) >= self.limits.min_score
-        return seconds[passed].sum() * self.size / len(self.drawn)
+        return seconds[passed].sum() * self.size / (len(self.drawn) or 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,9 @@ def whole_split(name: str, corpus: StoredCorpus, progress: OnProgress) -> Pool:
             own = corpus.segments(recording, all=True, reviewed=False)
             kept = {clip.id for clip in selection.chosen(corpus.segments(recording))}
             clips += (clip for clip in own if clip.id in kept)
-    return Pool([Band(0, 1, True, len(clips), clips)], len(corpus.recordings))
+    return Pool(
+        [Band(0, 1, True, len(clips), clips, corpus.settings.filters)], len(corpus.recordings)
+    )
 
 
 def tally(pool: Pool, judgements: Iterable[Judgement]) -> list[Tally]:
