@@ -25,7 +25,7 @@ def quantize(model: Any, levels: int) -> None:
     Convolutions stay as they are. In wav2vec2's, one scale changes a quarter of the frames' best
     labels, and a scale for each frame costs as much time as it saves.
     """
-    for node in model.get_ordered_ops():
+    for node in _varying(model):
         if node.get_type_name() == "MatMul" and (weights := _weights(node)) is not None:
             frames = node.input_value(0)
             if node.get_transpose_a():  # as after a convolution
@@ -36,6 +36,17 @@ def quantize(model: Any, levels: int) -> None:
             result = op.reshape(_product(frames, weights, levels), shape, False)
             for reader in node.output(0).get_target_inputs():
                 reader.replace_source_output(result.output(0))
+
+
+def _varying(model: Any) -> list[Any]:
+    """The nodes that depend on the input's values. OpenVINO computes the others once, such as a
+    conformer's projected positions, and fails to if they are quantized."""
+    found: dict[str, Any] = {}
+    for node in model.get_ordered_ops():
+        kind, sources = node.get_type_name(), (x.get_node().name for x in node.input_values())
+        if kind == "Parameter" or (kind != "ShapeOf" and any(name in found for name in sources)):
+            found[node.name] = node
+    return list(found.values())
 
 
 def _weights(product: Any) -> np.ndarray | None:
