@@ -100,6 +100,14 @@ def test_they_stay_removed_in_any_later_spelling_until_that_is_undone(tmp_path):
     assert sum("xylophone" in clip.text for clip in corpus.segments()) == 4
 
 
+def test_a_silenced_sentence_of_another_does_not_come_back_as_never_spoken(tmp_path):
+    text = "The bill before the house is agreed to by every member."
+    aside = {"speaker": "Ada Example", "text": text, "said": text.replace("is", "Zelda Quixote is")}
+    corpus = fakes.corpus(tmp_path, {"one": [aside, *sitting(1, "Zelda Quixote")]}, audio=False)
+    clips = list(remove(corpus, speakers="Zelda Quixote").segments(all=True))
+    assert clips and not [clip for clip in clips if "bill before" in clip.text]
+
+
 def test_a_removed_recording_stays_out_until_it_is_named(tmp_path):
     corpus, given = fakes.corpus(tmp_path), tmp_path / "input"
     earlier, audio, listed = list(corpus.segments()), corpus.audio("sitting-1"), []

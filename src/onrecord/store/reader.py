@@ -292,11 +292,13 @@ class StoredCorpus:
         return load_language(code, Path(rules) if rules and own else None)
 
     def _placed(self, recording: str, transcript: str) -> list[int]:
-        alignment = self.alignment(recording)
+        """Silenced sentences count too, or they would come back as never spoken."""
+        alignment = self.store.load(ALIGNMENTS, self._entry(recording).alignment)
         if transcript not in alignment.transcripts:
             return []
         own = alignment.sentences["transcript"] == alignment.transcripts.index(transcript)
-        return alignment.sentences["sentence"][own].tolist()
+        numbers = alignment.sentences["sentence"][own]
+        return (self._redacted.numbers(transcript, numbers) if self._redacted else numbers).tolist()
 
     def _transcript(self, name: str) -> Transcript:
         """With each speaker's row of the user's table in the speech's metadata."""

@@ -50,6 +50,11 @@ class Redacted:
             return script
         return redaction.script_without(script, hidden, self.transcript(name))
 
+    def numbers(self, name: str, sentences: np.ndarray) -> np.ndarray:
+        """Those of these sentences that the redacted script has, by their numbers there."""
+        shown = ~redaction.touched(self._script(name).sentences, self._hidden(name))
+        return np.flatnonzero(np.isin(np.flatnonzero(shown), sentences))
+
     def alignment(self, name: str, alignment: Alignment) -> Alignment:
         scripts = [(self._script(each), self._hidden(each)) for each in alignment.transcripts]
         return redaction.alignment_without(alignment, self._silenced(name), scripts)

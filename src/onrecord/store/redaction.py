@@ -48,7 +48,7 @@ class Redaction:
                 hidden[number] = [(0, len(speech.text) + 1)]
             elif named := [found.span() for found in self._mention.finditer(speech.text)]:
                 own = script.sentences[script.sentences["speech"] == number]
-                spans = own[["char_start", "char_end"]][_touched(own, {number: named})]
+                spans = own[["char_start", "char_end"]][touched(own, {number: named})]
                 hidden[number] = sorted([*named, *spans.tolist()])
         return hidden
 
@@ -158,7 +158,7 @@ class Redaction:
 
 
 def script_without(script: Script, hidden: Hidden, shown: Transcript) -> Script:
-    kept = ~_touched(script.sentences, hidden)
+    kept = ~touched(script.sentences, hidden)
     words = script.words[kept[script.words["sentence"]]]
     words["sentence"] = (np.cumsum(kept) - 1)[words["sentence"]]
     forms, words["form"] = np.unique(words["form"], return_inverse=True)
@@ -183,7 +183,7 @@ def alignment_without(
     for number, (script, hidden) in enumerate(scripts):
         own, before = (
             sentences["transcript"] == number,
-            np.cumsum(_touched(script.sentences, hidden)),
+            np.cumsum(touched(script.sentences, hidden)),
         )
         sentences["sentence"][own] -= before.take(sentences["sentence"][own], mode="clip")
     changes: dict[str, Any] = {
@@ -242,7 +242,7 @@ def _pattern(words: Sequence[str]) -> str:
     return r"[\W_]*".join(forms).join(edges)
 
 
-def _touched(rows: np.ndarray, hidden: Hidden) -> np.ndarray:
+def touched(rows: np.ndarray, hidden: Hidden) -> np.ndarray:
     found = np.zeros(len(rows), bool)
     for speech, spans in hidden.items():
         own = np.flatnonzero(rows["speech"] == speech)
@@ -255,7 +255,7 @@ def _hidden_sentences(alignment: Alignment, hidden: Sequence[Hidden]) -> np.ndar
     rows = alignment.sentences
     found = np.zeros(len(rows), bool)
     for number, own in enumerate(hidden):
-        found |= (rows["transcript"] == number) & _touched(rows, own)
+        found |= (rows["transcript"] == number) & touched(rows, own)
     return found
 
 
