@@ -25,15 +25,8 @@ import lxml.html
 import numpy as np
 
 from onrecord.concordance.columns import Column
-from onrecord.concordance.index import (
-    SENTENCE,
-    SEPARATOR,
-    TOKEN,
-    Part,
-    open_index,
-    part_keys,
-    read_part,
-)
+from onrecord.concordance.index import open_index, part_keys
+from onrecord.concordance.parts import CLIP, SEPARATOR, TOKEN, Part, read_part
 from onrecord.corpus import Corpus
 from onrecord.data import script
 from onrecord.data.alignment import EXTRA, PLACED_SENTENCE, PLACED_WORD, Alignment
@@ -63,7 +56,9 @@ class Vocabulary:
             for n, stem in enumerate(stems)
             for ending, case in ENDINGS.items()
         ]
-        self.entries = [SEPARATOR.join([w, w, "spoken", *tag, w]) for w, *tag in self.forms]
+        self.entries = [
+            SEPARATOR.join([w, w, w, "spoken", "", *tag, w, ""]) for w, *tag in self.forms
+        ]
 
     def draw(self, count: int) -> np.ndarray:
         return (len(self.forms) ** self.rng.random(count)).astype(int) - 1
@@ -108,9 +103,10 @@ def generate_part(name: str, vocabulary: Vocabulary) -> Part:
     kinds, entries = np.unique(vocabulary.draw(USUAL), return_inverse=True)
     places = np.arange(USUAL)
     ends = places % SENTENCE_WORDS == SENTENCE_WORDS - 1
-    tokens = np.rec.fromarrays([entries, ends, places * WORD_MS, places * WORD_MS + 310], TOKEN)
-    sentences = np.zeros(USUAL // SENTENCE_WORDS, SENTENCE)
-    sentences["first"], sentences["written"] = places[::SENTENCE_WORDS], SENTENCE_WORDS
+    starts, pauses = places * WORD_MS, np.full(USUAL, WORD_MS - 310)
+    tokens = np.rec.fromarrays([entries, ends, starts, starts + 310, pauses, pauses], TOKEN)
+    sentences = np.zeros(USUAL // SENTENCE_WORDS, CLIP)
+    sentences["first"] = places[::SENTENCE_WORDS]
     sentences["speech"] = sentences["first"] // SPEECH_WORDS
     sentences["start"], sentences["end"] = tokens["start"][::SENTENCE_WORDS], tokens["end"][ends]
     sentences["score"] = vocabulary.rng.random(len(sentences)) ** 0.2
@@ -118,9 +114,8 @@ def generate_part(name: str, vocabulary: Vocabulary) -> Part:
     rows = [describe(n) | {"recording": name} for n in range(USUAL // SPEECH_WORDS)]
     speeches = {key: Column.of(row[key] for row in rows) for key in rows[0]}
     marks = [SEPARATOR + " ", SEPARATOR + ". "]
-    return Part(
-        [vocabulary.entries[n] for n in kinds], marks, np.asarray(tokens), sentences, speeches
-    )
+    forms, spellings = [vocabulary.entries[n] for n in kinds], speeches["speaker"].values
+    return Part(forms, marks, np.asarray(tokens), sentences, speeches, spellings)
 
 
 def generate(folder: Path, words: int, vocabulary: Vocabulary) -> None:
@@ -156,6 +151,7 @@ def queries(vocabulary: Vocabulary) -> Iterator[dict[str, str]]:
     yield {"q": f'[] [lemma="{usual[1]}"]', "sort": "left"}
     yield {"q": f'[pos="ADJ"] [lemma="{usual[1]}"]', "clips": "kept", "by": "lemma"}
     yield {"q": '[pos="ADJ"] [pos="NOUN"]'}
+    yield {"q": f'[lemma="{usual[1]}" & duration>0.3]'}
     yield {"q": "[]"}
 
 

@@ -34,12 +34,18 @@ class Clip(Segment):
 
     __slots__ = ()
     flac: ClassVar[Path | None] = None  # of its recording
+    _person_of: ClassVar[Callable[[Any], str | None]] = {}.get  # a speaker
+
+    @property
+    def person(self) -> str | None:
+        """Who speaks, however the name is spelt; None for a role or an unknown speaker."""
+        return type(self)._person_of(self.speaker)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Segment) and _values(self) == _values(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _clip, (self.flac, _values(self))
+        return _clip, (self.flac, _values(self), self.person)
 
     def load_audio(self) -> np.ndarray:
         """The clip's samples: mono, float32, at 16 kHz."""
@@ -51,17 +57,21 @@ class Clip(Segment):
 
     def to_dict(self) -> dict[str, Any]:
         """Its line of the JSON Lines export."""
-        return msgspec.json.decode(tables.json_row(self))
+        return msgspec.json.decode(tables.json_row(self, self.person))
+
+
+def _clip_class(flac: Path | None, person_of: Callable[[Any], str | None]) -> type[Clip]:
+    """The class holds these, which so survive `dataclasses.replace` and yet are no fields."""
+    return type("Clip", (Clip,), {"__slots__": (), "flac": flac, "_person_of": person_of})
 
 
 @cache
-def _clip_class(flac: Path | None) -> type[Clip]:
-    """The class holds the path, which so survives `dataclasses.replace` and yet is no field."""
-    return type("Clip", (Clip,), {"__slots__": (), "flac": flac})
+def _unpickled_class(flac: Path | None, person: str | None) -> type[Clip]:
+    return _clip_class(flac, lambda _: person)
 
 
-def _clip(flac: Path | None, values: tuple[Any, ...]) -> Clip:
-    return _clip_class(flac)(*values)
+def _clip(flac: Path | None, values: tuple[Any, ...], person: str | None = None) -> Clip:
+    return _unpickled_class(flac, person)(*values)
 
 
 class Corpus(StoredCorpus):
@@ -132,11 +142,14 @@ class Corpus(StoredCorpus):
         )
 
     def _clips(self, segments: Iterator[Segment]) -> Iterator[Clip]:
-        name, flac = None, None
+        def person_of(speaker: str | None) -> str | None:
+            return self.persons.get(speaker or "")
+
+        name, own = None, _clip_class(None, person_of)
         for segment in segments:
             if segment.recording and segment.recording != name:
-                name, flac = segment.recording, self.audio(segment.recording)
-            yield _clip(flac, _values(segment))
+                name, own = segment.recording, _clip_class(self.audio(segment.recording), person_of)
+            yield own(*_values(segment))
 
 
 def _also_by_path(

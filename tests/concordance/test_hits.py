@@ -57,6 +57,25 @@ def test_frequencies(corpus):
         hits.frequencies("age")
 
 
+def test_speakers_without_a_hit_are_counted_too(corpus):
+    rows = search(corpus, "early", where={"recording": "monday"}).frequencies("party")
+    assert [(f.value, f.hits, f.words) for f in rows] == [("P0", 1, 3), ("P1", 0, 6), ("P2", 0, 3)]
+
+
+def test_a_two_way_table(corpus):
+    hits = search(corpus, "vot*", where={"recording": "monday"})
+    cells = [(f.value, f.across, f.hits, f.words) for f in hits.frequencies(across="party")]
+    assert cells == [
+        *[("vote", "P1", 1, 6), ("vote", "P0", 1, 3), ("vote", "P2", 1, 3)],
+        *[("voted", "P1", 1, 6), ("voted", "P0", 0, 3), ("voted", "P2", 0, 3)],
+    ]
+    turned = hits.frequencies("party", across="norm")
+    assert {(f.across, f.value, f.hits, f.words) for f in turned} == set(cells)
+    (corner,) = hits.frequencies("party", 1, across="speaker", width=1)
+    assert (corner.value, corner.across, corner.hits, corner.words) == ("P1", "Speaker 1", 2, 6)
+    assert search(corpus, "absent").frequencies(across="party") == []
+
+
 def test_every_phrase_lasts_three_to_six_seconds_and_cuts_no_word(corpus):
     hits = search(corpus, "[]", where={"recording": "long"})
     for hit in hits:
@@ -89,8 +108,9 @@ def test_a_name_is_no_formula_and_steers_no_terminal(tmp_path):
     corpus = stored(tmp_path, {"a": "Order."}, speech=lambda each: replace(each, speaker=name))
     hits = search(corpus, "order")
     (row,) = csv.DictReader(io.StringIO(written(hits, "csv")))
-    assert (row["speaker"], row["party"]) == ("'" + name, "P0")
-    assert written(hits, "text").endswith('\t=HYPERLINK("x")[2J\n')
+    assert (row["spelling"], row["party"]) == ("'" + name, "P0")
+    assert not row["speaker"].startswith("=")
+    assert written(hits, "text")[:-1].replace("\t", "").isprintable()
 
 
 def test_clips_are_exact_slices_with_textgrids(corpus, tmp_path):

@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from collections import Counter
@@ -61,7 +62,7 @@ def test_search_follows_judgements(tmp_path):
     assert len(search(corpus, "vot*", kept=True)) == 2
     review.load(tmp_path).record(monday, "wrong")
     review.load(tmp_path).record(tuesday, "corrected", "They voted, very late.")
-    assert [hit.right for hit in search(corpus, "vot*", kept=True)] == [", [very] late."]
+    assert [hit.right for hit in search(corpus, "vot*", kept=True)] == [", very late."]
 
 
 def test_a_word_that_the_tagger_took_apart():
@@ -86,13 +87,38 @@ def test_annotate_stores_tags_that_search_then_uses(tmp_path, monkeypatch):
             )
         return Object(sentences=[Object(tokens=tokens)])
 
+    def load(_, *, download_method, **options):
+        assert download_method == "reuse_resources"  # else it goes online at every start
+        return pipeline
+
     stanza = ModuleType("stanza")
-    stanza.__spec__, stanza.Pipeline = ModuleSpec("stanza", None), lambda *_, **__: pipeline
+    stanza.__spec__, stanza.Pipeline = ModuleSpec("stanza", None), load
     monkeypatch.setitem(sys.modules, "stanza", stanza)
     corpus = stored(tmp_path, PLANS)
     search(corpus, "vote")
     assert (annotate(corpus), annotate(corpus)) == (2, 0)
     assert indexed(corpus, '[pos="VERB"]') == (["vote", "voted"], 2)
+
+
+def test_classla_fetches_its_models_only_once(tmp_path, monkeypatch):
+    classla, fetched = ModuleType("classla"), []
+    classla.__spec__ = ModuleSpec("classla", None)
+    classla.download = lambda *_, **__: fetched.append(lambda text: Object(sentences=[]))
+    classla.Pipeline = lambda *_, **__: fetched[0]
+    monkeypatch.setitem(sys.modules, "classla", classla)
+    for name in "ab":
+        assert annotate(stored(tmp_path / name, PLANS), tagger="classla") == 2
+    assert len(fetched) == 1
+
+
+def test_a_read_only_corpus_is_indexed_in_the_users_cache(tmp_path, monkeypatch):
+    corpus, access = stored(tmp_path / "corpus", PLANS), os.access
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(os, "access", lambda at, how: at != corpus.path and access(at, how))
+    before = set(corpus.path.rglob("*"))
+    assert [indexed(corpus, "vot*") for _ in range(2)] == [(["vote", "voted"], n) for n in (2, 0)]
+    assert len(search(corpus, "vot*", unrecorded=False)) == 2
+    assert set(corpus.path.rglob("*")) == before
 
 
 def test_a_missing_tagger_names_its_extra(tmp_path, monkeypatch):

@@ -2,14 +2,15 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from concordance.stored import stored
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onrecord.concordance import QueryError, search
-from onrecord.concordance.finding import Automaton
+from onrecord.concordance import QueryError, finding, search
+from onrecord.concordance.automaton import Automaton
 from onrecord.concordance.query import MAX_HIT, MAX_QUERY, parse
 from onrecord.data.recording import Repeat
 from onrecord.data.transcript import Tag
@@ -74,7 +75,7 @@ def test_filters(corpus):
     assert found(corpus, "the bill", kept=False) == ["The Bill"]
     assert found(corpus, "we *", where={"party": "P1"}) == ["We vote"]
     assert found(corpus, "hear", unrecorded=False) == []
-    assert found(corpus, "old bill", unrecorded=False) == ["old [uh] bill"]
+    assert found(corpus, "old bill", unrecorded=False) == ["old bill"]
 
 
 def test_every_timed_word_is_a_hit(corpus):
@@ -104,6 +105,8 @@ def test_a_sitting_uploaded_twice_counts_once(tmp_path):
         ("[]{999999999}", 2, "at most 63"),
         ("[] within <p/>", 11, "no <p/>"),
         ('[] within <speech age="3"/>', 18, "no age"),
+        ('[duration="long"]', 1, "duration>0.5"),
+        ("[pause>]", 7, "a number"),
         ('[pos="ADJ"]', 1, "onrecord annotate"),
     ],
 )
@@ -132,6 +135,38 @@ def test_limits(corpus, query, cause):
 def test_a_query_out_of_time_is_stopped(corpus):
     with pytest.raises(QueryError, match="stopped"):
         search(corpus, "[]* []", timeout=-1)
+
+
+def test_neither_compiling_nor_waiting_for_the_processor_counts_as_time(corpus, monkeypatch):
+    clock, scan = [0.0], finding.scanner(0)
+
+    def compiling(*arguments):
+        clock[0] = 100.0
+        return scan(*arguments)
+
+    monkeypatch.setattr(finding, "time", SimpleNamespace(thread_time=lambda: clock[0]))
+    monkeypatch.setattr(finding, "scanner", lambda _: compiling)
+    assert found(corpus, "vote", timeout=1) == ["vote"]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("[duration>0.3]", []),
+        ('[norm="good" & duration>=0.3]', ["good", "Good"]),
+        ("[pause>=1]", ["The", "[hear]", "Good"]),
+        ('[norm="the" & !pause>0]', ["the", "the"]),
+        ('"the" [pause_after>=0.5]', ["the bills"]),
+        ('<s> [rate>13 & word="Good|The|We"]', ["Good"]),
+        ('"bill" within <s rate>13/>', ["bill"]),
+        ('"Good" within <speech date>="2023-12" date<"2024-02"/>', ["Good"]),
+        ('"Good" within <speech date>"2024-01-01"/>', []),
+    ],
+)
+@pytest.mark.parametrize("batch", [4, 1000])
+def test_measures(corpus, query, expected, batch, monkeypatch):
+    monkeypatch.setattr(finding, "_BATCH", batch)
+    assert found(corpus, query) == expected
 
 
 def test_an_expression_that_backtracks_elsewhere_is_harmless(tmp_path):
@@ -212,11 +247,18 @@ def test_plain_words_ignore_the_script(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "query", ["the bill", '"[Tt]he" []{0,2} "bills?"', "<s> []", '[]+ "good" </s> within <s/>']
+    "query",
+    [
+        "the bill",
+        '"[Tt]he" []{0,2} "bills?"',
+        "<s> []",
+        "<s> [pause>0.2] []",
+        '[]+ "good" </s> within <s/>',
+    ],
 )
 def test_the_compiled_scan_finds_the_same(corpus, query, monkeypatch):
     plain = found(corpus, query)
-    monkeypatch.setattr("onrecord.concordance.finding.WORTH_COMPILING", 0)
+    monkeypatch.setattr("onrecord.concordance.automaton.WORTH_COMPILING", 0)
     assert found(corpus, query) == plain != []
 
 

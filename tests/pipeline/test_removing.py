@@ -91,6 +91,30 @@ def test_no_page_holds_them(removed):
             assert answer.status_code < 300 and not leaks(answer.content), page
 
 
+def test_nor_does_a_correction_or_a_recogniser_give_their_name_away(tmp_path):
+    text = "The bill before the house is agreed to by every member."
+    aside = {"speaker": "Ada Example", "text": text, "said": text.replace("is", "quixote is")}
+    thanks = ("Ada Example", "I thank the member for the long answer.")
+    turns = [aside, *fakes.speeches(9, 2), thanks, *sitting(1, "Zelda Quixote")]
+    corpus = fakes.corpus(tmp_path, {"one": turns})
+    clip = next(each for each in corpus.segments(reviewed=False) if "I thank" in each.text)
+    corpus.judge(clip, "corrected", "I thank Ms Quixote for the long answer.", sampled=True)
+    app = create_app(corpus)
+    with TestClient(app, base_url="http://localhost") as client:
+        assert leaks(client.get("/search?q=thank").content)
+        after = remove(corpus, speakers="Zelda Quixote")
+        pages = [
+            *("", "recordings", "recording?name=one", "judgements", "review/measured"),
+            *("search/hits.csv?q=[]", "search/hits.csv?q=[]&text=record", "search?q=thank"),
+            *("search?q=[]&by=spelling", f"review/clip?recording=one&id={clip.id}"),
+        ]
+        for page in pages:
+            answer = client.get(f"/{page}")
+            assert answer.status_code in (200, 409) and not leaks(answer.content), page
+    indexed = [file for file in after.store.search.rglob("*") if file.is_file()]
+    assert indexed and not [file for file in indexed if leaks(file.read_bytes())]
+
+
 def test_they_stay_removed_in_any_later_spelling_until_that_is_undone(tmp_path):
     corpus = fakes.corpus(tmp_path, {"one": sitting(1, "Zelda Quixote")}, audio=False)
     remove(corpus, speakers=["Quixote, Zelda"])

@@ -27,6 +27,7 @@ PAGES = [
     "/review/measured",
     "/judgements",
     "/search?q=open&by=speaker",
+    "/search?q=open&by=party&across=speaker",
 ]
 
 

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import onrecord
 from onrecord.cli import options
+from onrecord.errors import UsageError
 from onrecord.system.progress import Progress
 
 
@@ -47,16 +48,22 @@ def search(
     frequencies: Annotated[
         str | None, Option(metavar="BY", help="Count the hits by word, lemma, speaker, party...")
     ] = None,
+    across: Annotated[
+        str | None, Option(metavar="BY", help="With --frequencies: the columns of a two-way table.")
+    ] = None,
     clips: Annotated[Path | None, Option(metavar="ZIP", help="Save audio and TextGrids.")] = None,
     clip_unit: Annotated[Literal["phrase", "sentence"], Option(help="For --clips.")] = "phrase",
     record_only: Annotated[
-        bool, Option("--record-only", help="Leave out words that were only heard.")
+        bool, Option("--record-only", help="Search the record's words, not what was said.")
     ] = False,
     timeout: Annotated[float, Option(min=0, help="Seconds before a query is stopped.")] = 30,
 ) -> None:
     """Find words in context, with their times."""
     from onrecord import concordance
+    from onrecord.system.files import printable
 
+    if across and not frequencies:
+        raise UsageError("--across needs --frequencies, as in: --frequencies word --across party")
     corpus = onrecord.Corpus(path)
     with Progress().bar("indexing") as progress:
         hits = corpus.search(
@@ -68,12 +75,15 @@ def search(
             timeout=timeout,
             progress=progress,
         )
+    if hits.hint:
+        print(printable(hits.hint), file=sys.stderr)
     chosen = hits if limit is None else hits[:limit]
     if clips:
         concordance.write_clips(corpus, chosen, clips, clip_unit)
     if frequencies:
-        for each in hits.frequencies(frequencies, limit):
-            print(each.hits, f"{each.per_million:.1f}", each.value, sep="\t")
+        counts = hits.frequencies(frequencies, limit, across=across)
+        by = [frequencies, across] if across else [frequencies]
+        concordance.write_frequencies(counts, sys.stdout, format, by=by)
     else:
         concordance.write_hits(chosen, sys.stdout, format=format)
 

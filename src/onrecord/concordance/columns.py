@@ -1,5 +1,6 @@
 """Columns of text, stored as numbers into a list of their distinct values."""
 
+import operator
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -8,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from onrecord.concordance.folding import straight
 from onrecord.concordance.query import AllOf, AnyOf, Compare, Condition, Not, QueryError
 
 _LETTERS = r"\pL\pN\pM_"
 _CLASS_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\.")
 _SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}|]")
+_NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)")
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Codebook(dict[Any, int]):
@@ -42,16 +46,20 @@ class Column:
 
     def matches(self, test: Compare, *, listed: bool = False) -> np.ndarray:
         """Which rows pass. A `listed` value, such as `Case=Nom|Number=Sing`, may pass by a part."""
-        if (test.literal or not _SPECIAL.search(test.value)) and not (test.ignore_case or listed):
+        if test.order:
+            return self._in_order(test)
+        value = straight(test.value)
+        exact = test.literal or not _SPECIAL.search(value)
+        if exact and not (test.ignore_case or listed or "'" in value):
             try:
-                return self.codes == self.values.index(test.value)
+                return self.codes == self.values.index(value)
             except ValueError:
                 return np.zeros(len(self.codes), bool)
 
         import pyarrow as pa
         import pyarrow.compute as pc
 
-        pattern = _SPECIAL.sub(r"\\\g<0>", test.value) if test.literal else _widen(test.value)
+        pattern = escape(value) if test.literal else _widen(value)
         whole = rf"(?:^|\|)(?:{pattern})(?:$|\|)" if listed else f"^(?:{pattern})$"
         try:  # RE2 never backtracks, so no expression can run away
             pc.match_substring_regex(self._arrow[:1], pattern)
@@ -59,6 +67,18 @@ class Column:
         except pa.ArrowInvalid as error:
             raise QueryError(str(error)[:200], test.value_at) from None
         return np.from_dlpack(passed.cast("uint8")).view(bool)[self.codes]
+
+    def _in_order(self, test: Compare) -> np.ndarray:
+        """Numbers compare as numbers, and anything else, such as a date, as text."""
+        holds, bound = _ORDERS[test.order], test.value
+        numeric = _NUMBER.fullmatch(bound)
+        passed = [
+            holds(float(value), float(bound))
+            if numeric and _NUMBER.fullmatch(value)
+            else bool(value) and holds(value, bound)
+            for value in self.values
+        ]
+        return np.array(passed, bool)[self.codes]
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -72,13 +92,25 @@ class Column:
         """Made of buffers and read by DLPack, since `pa.array` and `to_numpy` import pandas."""
         import pyarrow as pa
 
-        encoded = [value.encode() for value in self.values]
+        encoded = [straight(value).encode() for value in self.values]
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
         return pa.LargeStringArray.from_buffers(len(encoded), *buffers)
 
 
-def evaluate(condition: Condition, size: int, test: Callable[[Compare], np.ndarray]) -> np.ndarray:
+def in_order(measures: np.ndarray, test: Compare) -> np.ndarray:
+    """Which measures, such as durations, pass."""
+    if not test.order or not _NUMBER.fullmatch(test.value):
+        example = f"{test.attribute}>0.5"
+        raise QueryError(f"{test.attribute} is a number: compare it as in {example}", test.at)
+    return _ORDERS[test.order](measures, float(test.value))
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def evaluate(condition: Condition, size: int, test: Callable[[Any], np.ndarray]) -> np.ndarray:
     """Which of `size` rows meet a condition."""
     match condition:
         case Not(part):

@@ -3,7 +3,7 @@
 import io
 import os
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -11,6 +11,7 @@ from typing import IO, Any
 import soundfile
 
 from onrecord.audio.clips import read_samples
+from onrecord.concordance.frequencies import Frequency
 from onrecord.concordance.hits import Hit, spell
 from onrecord.data.sound import RATE
 from onrecord.data.textgrid import apart, grid
@@ -31,6 +32,26 @@ def write_hits(hits: Iterable[Hit], stream: IO[str], format: str = "text") -> No
     stream.writelines(writers[format](hits))
 
 
+def write_frequencies(
+    frequencies: Iterable[Frequency], stream: IO[str], format: str = "text", *, by: Sequence[str]
+) -> None:
+    """A count a line. `by` names what was counted by: one attribute, or the two of a table."""
+    if format not in ("text", "jsonl", "csv"):
+        raise UsageError(f"Frequencies have no format {format!r}; choose from text, jsonl, csv")
+    names = [*by, "hits", "words", "per_million"]
+    if format == "csv":
+        stream.write(csv_line(names))
+    for each in frequencies:
+        values = [each.value, each.across or ""][: len(by)]
+        row = [*values, each.hits, each.words, round(each.per_million, 1)]
+        if format == "csv":
+            stream.write(csv_line(row))
+        elif format == "jsonl":
+            stream.write(json_line(dict(zip(names, row, strict=True))).decode())
+        else:
+            print(each.hits, row[-1], *map(one_line, values), each.words, sep="\t", file=stream)
+
+
 def write_clips(
     corpus: StoredCorpus,
     hits: Iterable[Hit],
@@ -47,7 +68,6 @@ def write_clips(
 
 
 def wav(flac: Path, start: float, end: float) -> bytes:
-
     samples = read_samples(flac, round(start * RATE), round(end * RATE))
     soundfile.write(file := io.BytesIO(), (samples * 32768).astype("int16"), RATE, format="WAV")
     return file.getvalue()
@@ -58,8 +78,11 @@ def _fields(hit: Hit) -> dict[str, Any]:
     return dict(zip(COLUMNS, values, strict=True))
 
 
-def _text(hits: Iterable[Hit]) -> Iterator[str]:
+def _details(hit: Hit) -> dict[str, Any]:
+    return {"written": hit.written, "pause": hit.pause, "rate": hit.rate}
 
+
+def _text(hits: Iterable[Hit]) -> Iterator[str]:
     for hit in hits:
         left, text, right = map(one_line, hit.texts)
         source = one_line(hit.recording), f"{hit.start:.2f}", one_line(hit.speaker or "")
@@ -71,25 +94,24 @@ def _text(hits: Iterable[Hit]) -> Iterator[str]:
 
 
 def _jsonl(hits: Iterable[Hit]) -> Iterator[str]:
-
     for hit in hits:
         clips = {"phrase": hit.phrase, "sentence": hit.sentence}
-        yield json_line(_fields(hit) | clips | {"meta": hit.meta}).decode()
+        yield json_line(_fields(hit) | _details(hit) | clips | {"meta": hit.meta}).decode()
 
 
 def _csv(hits: Iterable[Hit], files: Iterable[str] | None = None) -> Iterator[str]:
-
     keys, names = None, iter(files or ())
     for hit in hits:
         row = _fields(hit) | ({} if files is None else {"file": next(names)})
+        details = _details(hit)
         if keys is None:
             keys = [key for key in hit.index.speeches if key not in ("recording", "speaker")]
-            yield csv_line([*row, *(f"meta_{key}" if key in row else key for key in keys)])
-        yield csv_line(chain(row.values(), map(hit.meta.get, keys)))
+            own = (f"meta_{key}" if key in row | details else key for key in keys)
+            yield csv_line([*row, *own, *details])
+        yield csv_line(chain(row.values(), map(hit.meta.get, keys), details.values()))
 
 
 def _zip(corpus: StoredCorpus, hits: Iterable[Hit], file: IO[bytes], unit: str) -> None:
-
     hits, names = list(hits), []
     with zipfile.ZipFile(file, "w") as archive:
         archive.comment = ZIP_COMMENT
@@ -105,7 +127,6 @@ def _zip(corpus: StoredCorpus, hits: Iterable[Hit], file: IO[bytes], unit: str) 
 
 
 def _textgrid(hit: Hit, start: float, end: float) -> str:
-
     words = hit.words(start, end)
     length = max(round((end - start) * 1000), len(words), 1)
     times = apart([(w.start - start, w.end - start) for w in words], [1] * len(words), 0, length)

@@ -7,11 +7,11 @@ from typing import Any, overload
 
 import numpy as np
 
-from onrecord.concordance.columns import Column, find_name
+from onrecord.concordance.frequencies import Frequency, count
 from onrecord.concordance.index import Index
 from onrecord.cut.units import PHRASE
+from onrecord.data.segment import joined
 from onrecord.data.sound import RATE
-from onrecord.errors import UsageError
 
 CONTEXT = 12  # words on either side
 _SHORTEST, _LONGEST = (1000 * samples // RATE for samples in PHRASE)  # ms
@@ -25,15 +25,19 @@ _PAGE = 1000  # hits looked up at a time
 @dataclass(frozen=True, slots=True)
 class Token:
     text: str
+    written: str  # the record's form
     verdict: str
+    kind: str
+    aside: bool  # it was heard, but no label has it
     start: float
     end: float
+    pause: float  # before it
     before: str  # punctuation
     after: str  # punctuation and space
 
     @property
     def label(self) -> str:
-        return f"[{self.text}]" if self.verdict == "unrecorded" else self.text
+        return f"[{self.text}]" if self.aside else self.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +47,7 @@ class Hit:
     index: Index
     first: int  # tokens of the index, `last` excluded
     last: int
-    _sentence: int
+    _clip: int
     _speech: int
 
     def __repr__(self) -> str:
@@ -58,7 +62,7 @@ class Hit:
 
     @property
     def texts(self) -> tuple[str, str, str]:
-        """The left context, the hit and the right context. Unrecorded words stand in [ ]."""
+        """The left context, the hit and the right context. Asides stand in [ ]."""
         left, own, right = self.context
         opening, closing = own[0].before, own[-1].after
         hit = _spell(own).removeprefix(opening).removesuffix(closing)
@@ -85,11 +89,29 @@ class Hit:
         return int(self.index.tokens["end"][self.last - 1]) / 1000
 
     @property
+    def written(self) -> str:
+        """The record's form of the hit's words."""
+        tokens = _tokens(self.index, self.first, self.last)
+        return joined(token.written for token in tokens if token.written)
+
+    @property
+    def pause(self) -> float:
+        """Seconds of silence before the hit."""
+        return int(self.index.tokens["pause"][self.first]) / 1000
+
+    @property
+    def rate(self) -> float | None:
+        """Letters said in a second, in the sentence where the hit starts."""
+        rate = float(self.index.clips["rate"][self._clip])
+        return None if np.isnan(rate) else round(rate, 2)
+
+    @property
     def recording(self) -> str:
         return self.index.speeches["recording"][self._speech]
 
     @property
     def speaker(self) -> str | None:
+        """The person, however the record spells the name; or a role, such as "The Chair"."""
         return self.index.speeches["speaker"][self._speech] or None
 
     @property
@@ -100,35 +122,33 @@ class Hit:
 
     @property
     def kept(self) -> bool:
-        return bool(self._sentences["kept"].all())
+        return bool(self._clips["kept"].all())
 
     @property
     def score(self) -> float:
-        return round(float(self._sentences["score"].prod()), 4)
+        return round(float(self._clips["score"].prod()), 4)
 
     @property
     def sentence(self) -> tuple[float, float]:
-        """The clip of the sentence, or of the sentences, that the hit lies in."""
-        rows = self._sentences
+        """The span of the sentence, or of the sentences, that the hit lies in."""
+        index, firsts = self.index, self.index.sentence_firsts
+        own = firsts[[firsts.searchsorted(self.first, "right") - 1, firsts.searchsorted(self.last)]]
+        rows = index.clips[slice(*index.firsts.searchsorted(own))]
         return int(rows["start"][0]) / 1000, int(rows["end"][-1]) / 1000
 
     @property
     def phrase(self) -> tuple[float, float]:
         """A clip of 3 to 6 s around the hit, from pause to pause, as far as its speech allows."""
         low, high = self._reach(2 * CONTEXT)
-        near = self.index.tokens[max(low - 1, 0) : high + 1]
-        starts, ends = near["start"].astype(int), near["end"].astype(int)
-        gaps = starts[1:] - ends[:-1]
-        gaps = np.pad(np.where(gaps < 0, _LONGEST, gaps), 1, constant_values=_LONGEST)
-        pauses = np.minimum(gaps // 2, _PADDING)  # before each word
-        shift = max(low - 1, 0)
-        opening = np.arange(low, self.first + 1)[:, None] - shift
-        closing = np.arange(self.last, high + 1) - shift
-        start = np.maximum(starts[opening] - pauses[opening], 0)
-        end = ends[closing - 1] + pauses[closing]
+        opening, closing = (
+            self.index.tokens[a:b] for a, b in ((low, self.first + 1), (self.last - 1, high))
+        )
+        before = np.minimum(opening["pause"] // 2, _PADDING).astype(int)[:, None]
+        after = np.minimum(closing["pause_after"] // 2, _PADDING).astype(int)
+        start, end = opening["start"][:, None] - before, closing["end"] + after
         misfit = np.maximum(np.maximum(_SHORTEST - (end - start), end - start - _LONGEST), 0)
         off_centre = np.abs((start + end) / 2000 - (self.start + self.end) / 2)  # seconds
-        cost = 1000 * misfit - pauses[opening] - pauses[closing] + 10 * off_centre
+        cost = 1000 * misfit - before - after + 10 * off_centre
         row, column = np.unravel_index(cost.argmin(), cost.shape)
         return int(start[row, 0]) / 1000, int(end[column]) / 1000
 
@@ -137,11 +157,12 @@ class Hit:
         low, high = self.index.speech_firsts[self._speech : self._speech + 2].tolist()
         starts = self.index.tokens["start"][low:high]
         first, last = np.searchsorted(starts, [round(start * 1000), round(end * 1000)]).tolist()
-        return _tokens(self.index, low + first, low + last)
+        tokens = _tokens(self.index, low + first, low + last)
+        return [token for token in tokens if token.end > token.start]
 
     @property
-    def _sentences(self) -> np.ndarray:
-        return self.index.sentences[self._sentence : self.index.firsts.searchsorted(self.last)]
+    def _clips(self) -> np.ndarray:
+        return self.index.clips[self._clip : self.index.firsts.searchsorted(self.last)]
 
     def _reach(self, words: int) -> tuple[int, int]:
         low, high = self.index.speech_firsts[self._speech : self._speech + 2].tolist()
@@ -157,18 +178,13 @@ def _spell(tokens: Iterable[Token]) -> str:
 
 
 def _tokens(index: Index, first: int, last: int) -> list[Token]:
-    words, verdicts = index.lexicon["word"], index.lexicon["verdict"]
-    return [
-        Token(words[entry], verdicts[entry], start / 1000, end / 1000, *index.marks[marks])
-        for entry, marks, start, end in index.tokens[first:last].tolist()
-    ]
-
-
-@dataclass(frozen=True, slots=True)
-class Frequency:
-    value: str
-    hits: int
-    per_million: float  # words searched; of a speaker or a party, their own words
+    columns = [index.lexicon[name] for name in ("word", "written", "verdict", "kind")]
+    tokens = []
+    for entry, marks, start, end, pause, _ in index.tokens[first:last].tolist():
+        text, written, verdict, kind = (column[entry] for column in columns)
+        aside, times = bool(index.asides[entry]), (start / 1000, end / 1000, pause / 1000)
+        tokens.append(Token(text, written, verdict, kind, aside, *times, *index.marks[marks]))
+    return tokens
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -177,8 +193,8 @@ class Hits(Sequence[Hit]):
 
     source: Index
     spans: np.ndarray  # (n, 2) tokens
-    searched: np.ndarray  # whether each sentence was
-    unrecorded: bool  # whether the words that the record lacks were
+    searched: np.ndarray  # whether each clip was
+    hint: str = ""  # what is amiss with the query, if it can be told
 
     def __repr__(self) -> str:
         return f"<Hits: {len(self):,}>"
@@ -201,7 +217,7 @@ class Hits(Sequence[Hit]):
 
     @property
     def per_million(self) -> float:
-        return 1e6 * len(self) / max(int(self._words.sum()), 1)
+        return 1e6 * len(self) / max(int(self.words.sum()), 1)
 
     def sorted(self, by: str) -> "Hits":
         """By one of ORDERS, or by anything that is known of the speeches."""
@@ -212,68 +228,43 @@ class Hits(Sequence[Hit]):
         elif by in ORDERS:
             order = np.lexsort([self._ranks(by, n) for n in reversed(range(_SORTED_WORDS))])
         else:
-            order = np.argsort(self._column(by, ORDERS).ranks[self._speeches], kind="stable")
+            order = np.argsort(self.source.facet(by, ORDERS).ranks[self.speeches], kind="stable")
         return replace(self, spans=self.spans[order])
 
-    def frequencies(self, by: str = "norm", limit: int | None = None) -> list[Frequency]:
-        """The hits counted by an attribute of their words or of their speeches, commonest first."""
-        if by in self.source.lexicon:
-            return self._forms(self.source.lexicon[by], limit)
-        column = self._column(by, tuple(self.source.lexicon))
-        counts = np.bincount(column.codes[self._speeches])
-        words = np.bincount(column.codes[self.source.speech], self._words)
-        return [
-            Frequency(
-                column.values[code], int(counts[code]), float(1e6 * counts[code] / words[code])
-            )
-            for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:limit]
-        ]
+    def frequencies(
+        self,
+        by: str = "norm",
+        limit: int | None = None,
+        *,
+        across: str | None = None,
+        width: int | None = None,
+    ) -> list[Frequency]:
+        """The hits counted by an attribute of their words or of their speeches, commonest first.
 
-    def _forms(self, column: Column, limit: int | None) -> list[Frequency]:
-        entries, (starts, ends) = self.source.entries, self.spans.T
-        kinds = np.zeros(len(self), np.int64)  # equal for hits that are equal so far
-        for step in range(int((ends - starts).max(initial=0))):
-            longer = np.flatnonzero(starts + step < ends)
-            pairs = (
-                kinds[longer] * len(column.values) + column.codes[entries[starts[longer] + step]]
-            )
-            kinds[longer] = kinds.max() + 1 + np.unique(pairs, return_inverse=True)[1]
-        _, examples, counts = np.unique(kinds, return_index=True, return_counts=True)
-        share, gap = self.per_million / max(len(self), 1), " " * self.source.language.spaced
-        return [
-            Frequency(
-                gap.join(column[entry] for entry in entries[slice(*self.spans[examples[kind]])]),
-                int(counts[kind]),
-                float(counts[kind] * share),
-            )
-            for kind in np.lexsort([examples, -counts])[:limit]
-        ]
+        With `across`, these are the cells of a two-way table, row by row. It has at most `limit`
+        rows and `width` columns.
+        """
+        return count(self, by, limit, across, width)
 
     def _lines(self, spans: np.ndarray) -> list[Hit]:
-        sentences = self.source.sentence_of(spans[:, 0])
-        rows = np.column_stack([spans, sentences, self.source.speech[sentences]])
+        clips = self.source.clip_of(spans[:, 0])
+        rows = np.column_stack([spans, clips, self.source.speech[clips]])
         return [Hit(self.source, *row) for row in rows.tolist()]
 
     def _ranks(self, side: str, step: int) -> np.ndarray:
         """The alphabetical place of each hit's word so many steps into a side, or 0 if none."""
         starts, ends = self.spans.T
         at = {"left": starts - 1 - step, "hit": starts + step, "right": ends + step}[side]
-        low, high = (self.source.speech_firsts[self._speeches + n] for n in (0, 1))
+        low, high = (self.source.speech_firsts[self.speeches + n] for n in (0, 1))
         inside = (low <= at) & (at < (ends if side == "hit" else high))
         return self.source.lexicon["norm"].ranks[self.source.entries[at * inside]] * inside
 
-    def _column(self, name: str, others: tuple[str, ...]) -> Column:
-        speeches = self.source.speeches
-        if (own := find_name(name, speeches)) is None:
-            raise UsageError(f"There is no {name!r}; choose from {', '.join([*others, *speeches])}")
-        return speeches[own]
-
     @cached_property
-    def _speeches(self) -> np.ndarray:
+    def speeches(self) -> np.ndarray:
+        """Each hit's, by its number in the index."""
         return np.searchsorted(self.source.speech_firsts, self.spans[:, 0], "right") - 1
 
     @cached_property
-    def _words(self) -> np.ndarray:
-        """How many were searched in each sentence."""
-        words = np.diff(self.source.firsts)
-        return (words if self.unrecorded else self.source.sentences["written"]) * self.searched
+    def words(self) -> np.ndarray:
+        """How many were searched in each clip."""
+        return np.diff(self.source.firsts) * self.searched

@@ -8,6 +8,7 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, v_args
 
+from onrecord.concordance.folding import fold
 from onrecord.data.transcript import Speech, Transcript
 from onrecord.errors import UsageError
 from onrecord.text import Language, script
@@ -31,6 +32,7 @@ _GRAMMAR = r"""
     ?any_of: all_of ("|" all_of)*
     ?all_of: test ("&" test)*
     ?test: NAME OPERATOR STRING [FLAG] -> compare
+         | NAME ORDER (STRING | NUMBER) -> order
          | NOT test -> negate
          | "(" any_of ")"
 
@@ -39,6 +41,8 @@ _GRAMMAR = r"""
     NOT: "!"
     FLAG: "%c"
     OPERATOR: "!==" | "==" | "!=" | "="
+    ORDER: "<=" | ">=" | "<" | ">"
+    NUMBER: /[0-9]+\.?[0-9]*|\.[0-9]+/
     QUANTIFIER: /[?*+]|\{\s*([0-9]{1,9}\s*(,\s*[0-9]{0,9})?|,\s*[0-9]{1,9})\s*\}/
     NAME: /[^\W\d][\w.-]*/
     STRING: /"([^"\\]|\\.)*"/ | /'([^'\\]|\\.)*'/ | /[“„”][^“”]*[“”]/
@@ -47,6 +51,7 @@ _GRAMMAR = r"""
 _EXPECTED = {
     "NAME": "a name",
     "STRING": "a value in quotes",
+    "NUMBER": "a number",
     "OPERATOR": "= or !=",
     "LSQB": "[",
     "RSQB": "]",
@@ -56,8 +61,10 @@ _EXPECTED = {
     "WITHIN": "within",
 }
 _CQL = re.compile(r"""[\[\]]|^\s*[(\s]*["<“„]|=\s*["'“]""")
-_QUOTED_PHRASE = re.compile(r"""\s*["“„](\w[\w'’,-]*(?: [\w'’,-]+)+)["“”]\s*""")
-_WILDCARD = "ǂ"  # a letter, so that it stays inside its word, and one that folding keeps
+_QUOTED_PHRASE = re.compile(  # several words in one pair of quotes, and no regular expression
+    r"""\s*["“„](?!.*\.[*+])(?=.*\S\s+[^\s"“”])((?:[^"“”\\|\[\]{}^]|(?<=\w)"(?=\w))+)["“”]\s*"""
+)
+WILDCARD = "ǂ"  # a letter, so that it stays inside its word, and one that folding keeps
 
 
 class QueryError(UsageError):
@@ -83,6 +90,16 @@ class Compare:
     ignore_case: bool = False
     at: int | None = None  # of the attribute in the query
     value_at: int | None = None
+    order: str = ""  # <, <=, > or >=, in place of a match
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    """A word whose folded form has these parts: "one-third" has two. See `fold`."""
+
+    parts: tuple[str, ...]
+    more_before: bool  # whether it may have others
+    more_after: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +117,8 @@ class AnyOf:
     parts: tuple["Condition", ...]
 
 
-Condition = Compare | Not | AllOf | AnyOf
+Test = Compare | Parts
+Condition = Test | Not | AllOf | AnyOf
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +143,14 @@ class Repeat:
     most: int | None
 
 
-Pattern = One | Series | Either | Repeat
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Plain words, as the parts of their folded forms. A corpus may hyphenate them otherwise."""
+
+    parts: tuple[str, ...]
+
+
+Pattern = One | Series | Either | Repeat | Phrase
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,19 +179,12 @@ def parse(text: str, language: Language) -> Query:
 
 def _plain(text: str, language: Language) -> Query:
     """Words are found as a build finds them, and compared folded. `*` stands for any letters."""
-    text = re.sub(r"\*+", _WILDCARD, text)
+    text = re.sub(r"\*+", WILDCARD, text)
     words = script(Transcript("", (Speech("", None, text),)), language).words
-    folded = [language.fold(text[a:b]) for a, b in words[["char_start", "char_end"]].tolist()]
-    if not folded:
+    spans = words[["char_start", "char_end"]].tolist()
+    if not (parts := [part for a, b in spans for part in fold(text[a:b], language).split()]):
         raise QueryError("The query has no words")
-    return Query(Series(tuple(map(_plain_word, folded))))
-
-
-def _plain_word(word: str) -> Pattern:
-    whole = One(Compare("norm", word.replace(_WILDCARD, ".*"), literal=_WILDCARD not in word))
-    if " " not in word:
-        return whole
-    return Either((whole, Series(tuple(map(_plain_word, word.split())))))
+    return Query(Phrase(tuple(parts)))
 
 
 @cache
@@ -230,6 +248,10 @@ class _Builder(Transformer):
 
     def negate(self, _: Token, part: Condition) -> Condition:
         return Not(part)
+
+    def order(self, name: Token, order: Token, value: Token) -> Condition:
+        bound = value[1:-1] if value.type == "STRING" else str(value)
+        return Compare(str(name), bound, True, False, name.start_pos, value.start_pos, str(order))
 
     def compare(self, name: Token, operator: str, quoted: Token, flag: Token | None) -> Condition:
         value, literal = unicodedata.normalize("NFC", quoted[1:-1]), operator.endswith("==")

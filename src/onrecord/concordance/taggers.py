@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import redirect_stdout
-from functools import cache
+from contextlib import redirect_stdout, suppress
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -53,12 +53,17 @@ def load_tagger(name: str, language: str) -> Callable[[str], tuple[Tag, ...]]:
 
 
 def _pipeline(name: str, language: str) -> Any:
+    """Models are fetched only if they are missing, so a later start needs no network."""
     library, processors = import_module(name), "tokenize,pos,lemma"
+    start = partial(library.Pipeline, language, processors=processors, logging_level="ERROR")
     try:
         with redirect_stdout(sys.stderr):
-            if name == "classla":  # Stanza's pipeline fetches its own models
-                library.download(language, processors=processors)
-            return library.Pipeline(language, processors=processors, logging_level="ERROR")
+            if name == "stanza":
+                return start(download_method="reuse_resources")
+            with suppress(Exception):  # CLASSLA's pipeline fetches nothing, and fails instead
+                return start()
+            library.download(language, processors=processors)
+            return start()
     except Exception as error:  # neither library has an error class for this
         raise OnrecordError(f"{name} could not load its models for {language}: {error}") from error
 

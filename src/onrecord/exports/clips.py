@@ -48,6 +48,7 @@ def fields(export: Export, segment: Segment) -> dict[str, Any]:
         "spoken": segment.spoken,
         **texts(segment),
         "speaker": segment.speaker,
+        "person": export.corpus.person(segment),
         "recording": segment.recording,
         "transcript": segment.transcript,
         "speech": segment.speech,

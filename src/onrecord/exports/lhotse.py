@@ -14,7 +14,7 @@ from onrecord.system.escaping import file_name
 
 CUSTOM = (
     *("written", "spoken", "transcript", "speech", "asr", "cer", "score", "kept", "reason"),
-    *("voice_matches", "said_text", "record_text"),
+    *("voice_matches", "said_text", "record_text", "person"),
 )
 
 

@@ -30,7 +30,7 @@ COLUMNS: Columns = {
     "id": "string",
     "audio": "audio",
     **dict.fromkeys(("text", "written", "spoken", "said_text", "record_text"), "string"),
-    **dict.fromkeys(("speaker", "recording", "transcript", "speech"), "string"),
+    **dict.fromkeys(("speaker", "person", "recording", "transcript", "speech"), "string"),
     **dict.fromkeys(("start", "end", "duration"), "float64"),
     "asr": "string",
     "cer": "float64",
@@ -65,6 +65,7 @@ FIELDS = """\
 
 `text` is the label: `written`, or `spoken`, which has numbers and abbreviations in words.
 `said_text` is what was said and `record_text` the record's version; `written` is one of the two.
+`speaker` is the name as printed, and `person` is one name for all its spellings.
 `start` and `end` are seconds into the recording; a word's are
 seconds into the clip, and its characters count in `written`. `score` is the probability that the
 clip says exactly its text. The columns after `words` are the records' metadata."""

@@ -15,22 +15,22 @@ COLUMNS = (
     *("asr", "cer", "score", "kept", "reason", "voice_matches", "char_start", "char_end"),
     *RATES,
 )
-TEXTS = ("said_text", "record_text")
+LAST = ("said_text", "record_text", "person")  # the columns after the metadata
 
 
 def jsonl(export: Export) -> None:
     with export.out.open("wb") as file:
         file.writelines(export.stream(_json_lines))
-        file.writelines(map(json_row, _unfound(export)))
+        file.writelines(_json_rows(export, _unfound(export)))
 
 
 def csv(export: Export) -> None:
-    extra = meta_columns(export, (*COLUMNS, *TEXTS))
+    extra = meta_columns(export, (*COLUMNS, *LAST))
     keys = tuple(extra.values())
     with export.out.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark
-        file.write(csv_line([*COLUMNS, *extra, *TEXTS]))
+        file.write(csv_line([*COLUMNS, *extra, *LAST]))
         file.writelines(export.stream(partial(_csv_lines, keys)))
-        file.writelines(_csv_row(keys, segment) for segment in _unfound(export))
+        file.writelines(_csv_row(keys, export, segment) for segment in _unfound(export))
 
 
 def meta_columns(export: Export, taken: Iterable[str]) -> dict[str, str]:
@@ -59,18 +59,23 @@ def _unfound(export: Export) -> Iterable[Segment]:
 
 
 def _json_lines(export: Export, recording: str) -> Iterator[bytes]:
-    return map(json_row, export.segments(recording))
+    return _json_rows(export, export.segments(recording))
 
 
-def json_row(segment: Segment) -> bytes:
-    return json_line({key: getattr(segment, key) for key in (*Segment.__match_args__, *RATES)})
+def _json_rows(export: Export, segments: Iterable[Segment]) -> Iterator[bytes]:
+    return (json_row(segment, export.corpus.person(segment)) for segment in segments)
+
+
+def json_row(segment: Segment, person: str | None) -> bytes:
+    own = {key: getattr(segment, key) for key in (*Segment.__match_args__, *RATES)}
+    return json_line(own | {"person": person})
 
 
 def _csv_lines(keys: tuple[str, ...], export: Export, recording: str) -> Iterator[str]:
-    return (_csv_row(keys, segment) for segment in export.segments(recording))
+    return (_csv_row(keys, export, segment) for segment in export.segments(recording))
 
 
-def _csv_row(keys: tuple[str, ...], segment: Segment) -> str:
+def _csv_row(keys: tuple[str, ...], export: Export, segment: Segment) -> str:
     own = (getattr(segment, column) for column in COLUMNS)
     meta = (as_text(segment.meta.get(key)) for key in keys)
-    return csv_line(chain(own, meta, texts(segment).values()))
+    return csv_line(chain(own, meta, texts(segment).values(), [export.corpus.person(segment)]))

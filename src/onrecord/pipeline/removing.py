@@ -55,6 +55,7 @@ def remove(
             people.silence(build)
         if not undo:
             files.remove(build.store.search)
+            files.remove(build.store.spare_search)
             files.remove(build.store.figures)
             told.append("Exports that were written earlier are unchanged: write them again.")
         return files.printable("\n".join(told))

@@ -104,6 +104,13 @@ class Store:
         return self.root / "search"
 
     @property
+    def spare_search(self) -> Path:
+        """Where this user's search index lies if the corpus is read-only."""
+        from platformdirs import user_cache_path
+
+        return user_cache_path("onrecord") / "search" / files.digest(str(self.root.resolve()))
+
+    @property
     def figures(self) -> Path:
         """The folder of what reports add up."""
         return self.root / "figures"

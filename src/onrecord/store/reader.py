@@ -112,8 +112,7 @@ class StoredCorpus:
         """Whether a judgement is on a clip of a recording and a speaker that were not removed."""
         if judgement.recording not in self.recordings:
             return False
-        span = judgement.recording, judgement.start, judgement.end
-        return not (self._redacted and self._redacted.hides(*span))
+        return not (self._redacted and self._redacted.hides(judgement))
 
     def people(self, spellings: Iterable[str]) -> dict[str, str | None]:
         """Each spelling's person, with the user's corrections; None for a role."""
@@ -181,7 +180,7 @@ class StoredCorpus:
                 segments = map(correct, segments)
                 segments = review.honour(segments, self.judgements, limits(unit, filters))
             if self._redacted:
-                segments = self._redacted.segments(name, segments)
+                segments = self._redacted.segments(name, segments, self.judgements.of(name))
             yield from (segment for segment in segments if all or segment.kept)
         if all and recording is None:
             yield from self.unfound()

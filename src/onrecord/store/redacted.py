@@ -14,6 +14,8 @@ from onrecord.data.segment import Segment
 from onrecord.data.sound import RATE
 from onrecord.data.transcript import Transcript
 from onrecord.data.voices import Voices
+from onrecord.review.honouring import covers
+from onrecord.review.judgements import Judgement
 from onrecord.store import redaction
 from onrecord.store.catalogue import Catalogue
 from onrecord.store.folder import ALIGNMENTS, SCRIPTS, VOICES, Store
@@ -62,7 +64,12 @@ class Redacted:
     def voices(self, name: str, voices: Voices) -> Voices:
         return self._rules.voices(voices, self._silenced(name))
 
-    def segments(self, name: str, segments: Iterable[Segment]) -> Iterator[Segment]:
+    def segments(
+        self, name: str, segments: Iterable[Segment], judgements: Iterable[Judgement]
+    ) -> Iterator[Segment]:
+        """A reviewer's correction may name them where neither record nor recogniser does."""
+        naming = [each for each in judgements if self._is_named_in(each)]
+        segments = (clip for clip in segments if not any(covers(clip, each) for each in naming))
         hidden = {
             (pair.transcript, self._whole[pair.transcript].speeches[number].id): spans
             for pair in self._catalogue.recordings[name].recording.pairings
@@ -81,12 +88,16 @@ class Redacted:
     def samples(self, name: str, blocks: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:
         return redaction.silence(blocks, self._silenced(name), rate)
 
-    def hides(self, name: str, start: float, end: float) -> bool:
-        starts, ends = self._silenced(name).T / RATE
-        return bool((np.minimum(ends, end) - np.maximum(starts, start) > EDGE).any())
+    def hides(self, judgement: Judgement) -> bool:
+        starts, ends = self._silenced(judgement.recording).T / RATE
+        shared = np.minimum(ends, judgement.end) - np.maximum(starts, judgement.start)
+        return bool((shared > EDGE).any()) or self._is_named_in(judgement)
 
     def is_heard_in(self, name: str) -> bool:
         return bool(len(self._silenced(name)))
+
+    def _is_named_in(self, judgement: Judgement) -> bool:
+        return any(map(self._rules.names, (judgement.text, judgement.correction)))
 
     def _script(self, name: str) -> Script:
         return self._store.load(SCRIPTS, self._catalogue.transcripts[name].script)

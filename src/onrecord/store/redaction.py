@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from onrecord.data.alignment import Alignment
+from onrecord.data.alignment import Alignment, Verdict
 from onrecord.data.script import Script
 from onrecord.data.segment import Segment, as_recorded
 from onrecord.data.sound import RATE
@@ -39,6 +39,7 @@ class Redaction:
         single = {(form,) for w in names if not w[1:] for form in (w[0], w[0].upper())}
         either = [f"(?i:{self._full.pattern})", *map(_pattern, sorted(single))]
         self._mention = re.compile("|".join(either))
+        self._heard = re.compile(self._mention.pattern, re.IGNORECASE)
 
     def hidden(self, transcript: Transcript, script: Script) -> Hidden:
         """Their speeches, and the sentences of others that name them."""
@@ -59,10 +60,10 @@ class Redaction:
     def meta(self, value: Any) -> Any:
         """Without the values that name them."""
         if isinstance(value, dict):
-            kept = {k: v for k, v in value.items() if not (self._names(k) or self._names(v))}
+            kept = {k: v for k, v in value.items() if not (self.names(k) or self.names(v))}
             return {key: self.meta(each) for key, each in kept.items()}
         if isinstance(value, list | tuple):
-            return type(value)(self.meta(each) for each in value if not self._names(repr(each)))
+            return type(value)(self.meta(each) for each in value if not self.names(repr(each)))
         return value
 
     def voices(self, voices: Voices, silenced: np.ndarray) -> Voices:
@@ -83,9 +84,13 @@ class Redaction:
         heard, words = alignment.heard, alignment.words[alignment.words["start"] >= 0]
         known = [(t.start, t.end) for t in (voices or Voices()).turns if self._is_theirs(t.voice)]
         offsets = np.cumsum([len(word) + 1 for word in heard.words])
-        for found in self._full.finditer(" ".join(heard.words)):
+        recorded = _merged(words[words["verdict"] == Verdict.SPOKEN][["start", "end"]].tolist())
+        for found in self._heard.finditer(" ".join(heard.words)):
             first, last = np.searchsorted(offsets, [found.start(), found.end() - 1], "right")
-            known.append((heard.starts[first], heard.ends[last]))
+            span = heard.starts[first], heard.ends[last]
+            # Recognisers may print no capitals, so only the record can tell "brown" from "Brown".
+            if self._full.fullmatch(found[0]) or not _inside(recorded, *span):
+                known.append(span)
         spans = _merged(known)
         gone = _hidden_sentences(alignment, hidden)
         gone[words["sentence"][_inside(spans, words["start"], words["end"])]] = True
@@ -127,7 +132,7 @@ class Redaction:
                     a < (record.char_end or 0) and (record.char_start or 0) < b for a, b in spans
                 )
                 or self._is_theirs(segment.speaker)
-                or self._names(segment.text)
+                or self.names(segment.text)
             ):
                 yield replace(segment, meta=self.meta(segment.meta))
 
@@ -145,7 +150,7 @@ class Redaction:
             speech,
             text=text,
             meta=self.meta(speech.meta),
-            notes=tuple(note for note in speech.notes if not self._names(note.text)),
+            notes=tuple(note for note in speech.notes if not self.names(note.text)),
             sentences=tuple(span for span in speech.sentences if is_shown(*span)),
             tags=tuple(tag for tag in speech.tags if is_shown(tag.start, tag.end)),
         )
@@ -153,7 +158,7 @@ class Redaction:
     def _is_theirs(self, speaker: str | None) -> bool:
         return speaker in self._speakers
 
-    def _names(self, value: object) -> bool:
+    def names(self, value: object) -> bool:
         return isinstance(value, str) and self._mention.search(value) is not None
 
 

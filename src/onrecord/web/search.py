@@ -1,7 +1,8 @@
 """The concordancer. A page's address holds its whole query."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Annotated, Any, Literal
 
@@ -9,14 +10,16 @@ from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import Response, StreamingResponse
 from pydantic import BaseModel, Field
 
-from onrecord.concordance import QueryError, write_clips, write_hits
+from onrecord.concordance import QueryError, write_clips, write_frequencies, write_hits
 from onrecord.concordance.hits import Hits
 from onrecord.concordance.index import Index
+from onrecord.concordance.parts import Text
 from onrecord.web.rendering import link
 from onrecord.web.site import Current, Site, page
 
 PAGE = 50  # hits
-MOST_FREQUENCIES = 500
+MOST_FREQUENCIES, MOST_COLUMNS = 500, 20
+FEW_WORDS = 1_000  # a rate in fewer is greyed, and does not set the scale of the bars
 MOST_ROWS, MOST_CLIPS = 200_000, 2_000  # in one download; the command line has no limit
 MOST_CHOICES = 2_000  # values of a filter that are offered
 _FILTERS = ("speaker", "party", "gender", "recording")
@@ -26,25 +29,31 @@ router = APIRouter()
 
 class Asked(BaseModel):
     q: str = ""
-    clips: Literal["", "kept", "rejected", "record"] = ""
+    text: Literal["", "said", "record"] = ""
+    clips: Literal["", "kept", "rejected", "record"] = ""  # bookmarks have the text here
     speaker: str = ""
     party: str = ""
     gender: str = ""
     recording: str = ""
     sort: str = ""
     by: str = ""  # shows frequencies in place of lines
+    across: str = ""  # and makes them a two-way table
     unit: Literal["", "phrase", "sentence"] = ""
     first: int = Field(0, ge=0)
 
     def link(self, path: str = "/search", **changes: Any) -> str:
         return link(path, **self.model_dump(exclude={"first"}) | changes)
 
+    @property
+    def searched(self) -> Text:
+        return "record" if "record" in (self.text, self.clips) else "said"
+
     def hits(self, site: Site) -> Hits:
         return site.hits(
             self.q,
             self.sort or "corpus",
+            self.searched,
             kept={"kept": True, "rejected": False}.get(self.clips),
-            unrecorded=self.clips != "record",
             where=tuple((name, value) for name in _FILTERS if (value := getattr(self, name))),
         )
 
@@ -54,7 +63,7 @@ Asking = Annotated[Asked, Query()]
 
 @router.get("/search")
 def search(site: Current, asked: Asking) -> Response:
-    index, hits, error = site.index(), None, None
+    index, hits, error = site.index(text=asked.searched), None, None
     try:
         hits = asked.hits(site) if asked.q.strip() else None
     except QueryError as mistake:
@@ -67,19 +76,25 @@ def search(site: Current, asked: Asking) -> Response:
         index=index,
         hits=hits,
         error=error,
-        frequencies=hits.frequencies(asked.by, MOST_FREQUENCIES) if hits and asked.by else None,
+        frequencies=_frequencies(hits, asked) if hits and asked.by else None,
         choices=_choices(index),
         size=PAGE,
-        most={"rows": MOST_ROWS, "clips": MOST_CLIPS, "frequencies": MOST_FREQUENCIES},
+        most={"rows": MOST_ROWS, "clips": MOST_CLIPS},
+        few=FEW_WORDS,
     )
 
 
 @router.get("/search/hits.csv")
 def table(site: Current, asked: Asking) -> Response:
-    hits, file = _at_most(MOST_ROWS, asked.hits(site)), TemporaryFile()  # noqa: SIM115
-    text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # the mark tells Excel the encoding
-    write_hits(hits, text, "csv")
-    return _download(text.detach(), "hits.csv", "text/csv")
+    hits = _at_most(MOST_ROWS, asked.hits(site))
+    return _csv("hits.csv", partial(write_hits, hits))
+
+
+@router.get("/search/frequencies.csv")
+def frequencies(site: Current, asked: Asking) -> Response:
+    by = [asked.by or "norm", *filter(None, [asked.across])]
+    counts = asked.hits(site).frequencies(by[0], across=asked.across)
+    return _csv("frequencies.csv", partial(write_frequencies, counts, by=by))
 
 
 @router.get("/search/clips.zip")
@@ -87,6 +102,24 @@ def clips(site: Current, asked: Asking) -> Response:
     hits, file = _at_most(MOST_CLIPS, asked.hits(site)), TemporaryFile()  # noqa: SIM115
     write_clips(site.corpus, hits, file, asked.unit or "phrase")
     return _download(file, "clips.zip", "application/zip")
+
+
+def _frequencies(hits: Hits, asked: Asked) -> dict[str, Any]:
+    """The rows of the table, its columns if it has two ways, and the rate that fills a bar."""
+    cells = hits.frequencies(asked.by, MOST_FREQUENCIES, across=asked.across, width=MOST_COLUMNS)
+    columns = list(dict.fromkeys(cell.across for cell in cells))
+    sound = [cell for cell in cells if cell.words >= FEW_WORDS and cell.hits] or cells
+    return {
+        "rows": [cells[at : at + len(columns)] for at in range(0, len(cells), len(columns))],
+        "cut": len(cells) == MOST_FREQUENCIES * len(columns) or len(columns) == MOST_COLUMNS,
+        "top": max(cell.per_million for cell in sound) or 1,
+    }
+
+
+def _csv(name: str, write: Callable[[IO[str], str], None]) -> Response:
+    text = io.TextIOWrapper(TemporaryFile(), "utf-8-sig", newline="")  # noqa: SIM115
+    write(text, "csv")  # the mark tells Excel the encoding
+    return _download(text.detach(), name, "text/csv")
 
 
 def _choices(index: Index) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, get_args
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse
@@ -15,6 +15,7 @@ from onrecord import review
 from onrecord.concordance.finding import find
 from onrecord.concordance.hits import Hits
 from onrecord.concordance.index import Index, open_index, part_keys
+from onrecord.concordance.parts import Text
 from onrecord.data.segment import Segment
 from onrecord.errors import OnrecordError
 from onrecord.reporting import report
@@ -84,7 +85,10 @@ class Site:
         self.leases = Leases()
         self._store = corpus.store
         self._open = lru_cache(1)(lambda _: _Served(corpus.path))
-        self._index = Background("Indexing the recordings for search", open_index)
+        self._indexes = {
+            text: Background("Indexing the recordings for search", partial(open_index, text=text))
+            for text in get_args(Text)
+        }
         self._report = Background(
             "Counting what was kept", lambda corpus, progress: report(corpus, progress=progress)
         )
@@ -104,12 +108,13 @@ class Site:
     def corpus(self) -> StoredCorpus:
         return self._open(self._store.version())
 
-    def index(self, patience: float | None = PATIENCE) -> Index:
-        return self._index.result(*self._state(), patience)
+    def index(self, patience: float | None = PATIENCE, text: Text = "said") -> Index:
+        corpus, key = self._state()
+        return self._indexes[text].result(corpus, (key, self._people()), patience)
 
     def report(self, patience: float | None = PATIENCE) -> dict[str, Any]:
-        corpus, people = self.corpus, self._store.people
-        key = corpus, self.judgements.version(), people.exists() and people.stat().st_mtime_ns
+        corpus = self.corpus
+        key = corpus, self.judgements.version(), self._people()
         return self._report.result(corpus, key, patience)
 
     def holding(self) -> set[str]:
@@ -137,8 +142,8 @@ class Site:
     def reading(self, name: str) -> Reading:
         return self._reading(self.corpus, name, self.judgements.version())
 
-    def hits(self, query: str, sort: str, **filters: Hashable) -> Hits:
-        return self._hits(self.index(), query, sort, **filters)
+    def hits(self, query: str, sort: str, text: Text, **filters: Hashable) -> Hits:
+        return self._hits(self.index(text=text), query, sort, **filters)
 
     def judged(self) -> None:
         self._checked = None
@@ -151,6 +156,10 @@ class Site:
                 find(self.index(None), '[lemma="warm.*" & word="up" & norm="up"]', sort="left")
 
         threading.Thread(target=search, daemon=True).start()
+
+    def _people(self) -> int:
+        people = self._store.people
+        return people.stat().st_mtime_ns if people.exists() else 0
 
     def _state(self) -> tuple[StoredCorpus, str]:
         corpus, checked, began = self.corpus, self._checked, time.monotonic()

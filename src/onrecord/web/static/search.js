@@ -1,7 +1,7 @@
 import { $, onKeys, play, stop } from "./page.js";
 
 const form = $("#query");
-const query = form.elements.q;
+const { q: query, unit } = form.elements;
 
 // Choices left at their defaults stay out of the address.
 form.addEventListener("formdata", ({ formData }) => {
@@ -16,8 +16,28 @@ form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("select")) form.requestSubmit();
 });
 form.addEventListener("change", (event) => {
-  if (event.target !== query && query.value && !stepping) form.requestSubmit();
+  if (event.target === unit) rememberUnit();
+  else if (event.target !== query && query.value && !stepping) form.requestSubmit();
 });
+
+// What is played changes no hit, so the page stays. Its address and its links follow.
+function rememberUnit() {
+  const withUnit = (address) => {
+    const url = new URL(address);
+    if (unit.value) url.searchParams.set("unit", unit.value);
+    else url.searchParams.delete("unit");
+    return url;
+  };
+  history.replaceState(null, "", withUnit(location.href));
+  for (const link of document.querySelectorAll('#results a[href^="/search"]')) {
+    const url = withUnit(link.href);
+    link.setAttribute("href", url.pathname + url.search);
+  }
+  for (const option of unit.options) option.defaultSelected = option.selected;
+}
+
+// After Back, a browser keeps the choice that led away from the page, over the hits from before it.
+addEventListener("pageshow", ({ persisted }) => persisted && form.reset());
 
 // CQL runs left to right, whatever the language between its quotes.
 query.addEventListener("input", () => (query.dir = query.value.includes("[") ? "ltr" : "auto"));
@@ -30,7 +50,7 @@ $("#hits")?.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.matches(".play")) {
     if (button.getAttribute("aria-pressed") === "true") stop();
-    else play(button.dataset.clip, button);
+    else play(button.dataset[unit.value || "phrase"], button);
   } else if (button) {
     const details = button.parentElement.querySelector("dl");
     details.hidden = !details.hidden;

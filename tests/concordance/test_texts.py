@@ -1,0 +1,53 @@
+"""What was said, and the record's version of it."""
+
+import fakes
+import pytest
+
+from onrecord.concordance import search
+
+RECORD = "I am sure that the harbour bill, as drafted, will pass the house today."
+SAID = "And I'm sure the the harbour bill, as drafted, will really pass the house today."
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    turns = [*fakes.speeches(1, 2), ("Ann Lee", RECORD), *fakes.speeches(2, 2)]
+    corpus = fakes.corpus(tmp_path_factory.mktemp("texts"), {"monday": turns}, audio=False)
+    clip = next(each for each in corpus.segments(reviewed=False) if each.text == RECORD)
+    corpus.judge(clip, "corrected", SAID)
+    return corpus
+
+
+def found(corpus, query, **options):
+    return [hit.text for hit in search(corpus, query, where={"speaker": "Ann Lee"}, **options)]
+
+
+def test_lines_read_as_either_text(corpus):
+    for unrecorded, text in [(True, SAID), (False, RECORD)]:
+        (hit,) = search(corpus, "as drafted", unrecorded=unrecorded)
+        assert "".join(hit.texts) == text
+
+
+@pytest.mark.parametrize(
+    ("query", "said", "recorded"),
+    [
+        ("I'm sure", ["I'm sure"], []),
+        ("I am sure", [], ["I am sure"]),
+        ("will pass", [], ["will pass"]),
+        ("will really pass", ["will really pass"], []),
+        ('<s> [word="And|I"]', ["And"], ["I"]),
+        ('[verdict="unrecorded" & written=""]', ["really"], []),
+    ],
+)
+def test_each_text_has_its_own_words(corpus, query, said, recorded):
+    assert (found(corpus, query), found(corpus, query, unrecorded=False)) == (said, recorded)
+
+
+def test_rates_count_the_words_of_the_text_that_was_searched(corpus):
+    for unrecorded, text in [(True, SAID), (False, RECORD)]:
+        hits = search(corpus, "drafted", unrecorded=unrecorded)
+        assert hits.frequencies("speaker")[0].words == len(text.split())
+
+
+def test_a_word_that_only_the_record_has_is_pointed_out(corpus):
+    assert "record has" in search(corpus, "am").hint
