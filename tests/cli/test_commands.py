@@ -8,7 +8,7 @@ import pytest
 from onrecord.cli import main
 
 FIELDS = """id recording transcript speech speaker text char_start char_end spoken meta start end
-    asr cer score kept reason voice_matches words"""
+    asr cer score kept reason voice_matches words speech_rate articulation_rate person"""
 
 
 @pytest.fixture
@@ -79,6 +79,11 @@ def test_search_prints_hits_and_nothing_else(run, corpus):
     status, out, _ = run("search", corpus, f'[word="{word}"]', "--limit", 1)
     assert status == 0 and word in out and out.count("\n") == 1
     assert run("search", corpus, "zebra")[:2] == (0, "")
+    status, out, err = run("search", corpus, f'"{word.upper()}"', "--record-only")
+    assert (status, out) == (0, "") and "%c" in err
+    table = "--frequencies", "norm", "--across", "party", "--format", "csv"
+    assert run("search", corpus, word, *table)[1].startswith("norm,party,hits,words,per_million")
+    assert run("search", corpus, word, "--across", "party")[0] == 2
 
 
 def test_report_as_tables_and_as_json(run, corpus):

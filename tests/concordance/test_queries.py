@@ -154,7 +154,7 @@ def test_neither_compiling_nor_waiting_for_the_processor_counts_as_time(corpus, 
     [
         ("[duration>0.3]", []),
         ('[norm="good" & duration>=0.3]', ["good", "Good"]),
-        ("[pause>=1]", ["The", "[hear]", "Good"]),
+        ("[pause>=1]", ["The", "[hear]", "Good", "We"]),
         ('[norm="the" & !pause>0]', ["the", "the"]),
         ('"the" [pause_after>=0.5]', ["the bills"]),
         ('<s> [rate>13 & word="Good|The|We"]', ["Good"]),

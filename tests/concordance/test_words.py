@@ -66,6 +66,12 @@ def test_query(corpus, query, expected):
     assert found(corpus, query) == expected
 
 
+def test_one_form_is_one_row_however_it_is_hyphenated(corpus):
+    assert [(f.value, f.hits) for f in search(corpus, "one third").frequencies()] == [
+        ("one third", 2)
+    ]
+
+
 @given(st.data())
 def test_any_run_of_words_is_found_as_it_is_printed(corpus, data):
     hits = search(corpus, f"[]{{{data.draw(st.integers(1, 6))}}}")

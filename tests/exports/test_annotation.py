@@ -73,6 +73,7 @@ def test_json_lines_hold_every_field_of_every_segment(corpus, tmp_path):
     found = [json.loads(line) for line in text.splitlines()]
     rates = [(line.pop("speech_rate"), line.pop("articulation_rate")) for line in found]
     segments = list(corpus.segments(all=True))
+    assert [line.pop("person") for line in found] == [each.person for each in segments]
     assert found == [json.loads(json.dumps(asdict(each))) for each in segments]
     assert rates == [(each.speech_rate, each.articulation_rate) for each in segments]
     assert {line["reason"] for line in found} >= {None, "never_spoken", "not_in_record"}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from onrecord.concordance.columns import Column
+from onrecord.concordance.columns import Codebook, Column
 from onrecord.errors import UsageError
 
 if TYPE_CHECKING:
@@ -92,13 +92,14 @@ def _forms(hits: "Hits", column: Column, limit: int | None) -> _Axis:
         longer = np.flatnonzero(starts + step < ends)
         pairs = kinds[longer] * len(column.values) + column.codes[entries[starts[longer] + step]]
         kinds[longer] = kinds.max() + 1 + np.unique(pairs, return_inverse=True)[1]
-    _, examples, kinds, found = np.unique(
-        kinds, return_index=True, return_inverse=True, return_counts=True
-    )
-    order, gap = np.lexsort([examples, -found]), " " * hits.source.language.spaced
+    _, examples, kinds = np.unique(kinds, return_index=True, return_inverse=True)
+    gap = " " * hits.source.language.spaced
 
-    def name(group: int) -> str:
-        own = entries[slice(*hits.spans[examples[order[group]]])]
-        return gap.join(column[entry] for entry in own)
+    def name(hit: int) -> str:
+        return gap.join(column[entry] for entry in entries[starts[hit] : ends[hit]])
 
-    return _Axis(len(order[:limit]), name, np.argsort(order)[kinds])
+    if len(hits) and np.ptp(ends - starts):  # "one-third" and "one third" have one folded form
+        same = Codebook().encode(map(name, examples))
+        examples, kinds = examples[np.unique(same, return_index=True)[1]], same[kinds]
+    order = np.lexsort([examples, -np.bincount(kinds)])
+    return _Axis(len(order[:limit]), lambda n: name(examples[order[n]]), np.argsort(order)[kinds])

@@ -55,8 +55,7 @@ def utterances(export: Export, recording: str) -> tuple[list[Utterance], int]:
     needs = [max(len(words), 1) for words in said]
     length = max(export.corpus.recordings[recording].length * 1000 // RATE, sum(needs), 1)
     spans = apart([edges(segment) for segment in segments], needs, 0, length)
-    names = (export.corpus.person(each) or each.speaker or "" for each in segments)
-    return [_utterance(*each) for each in zip(segments, names, said, spans, strict=True)], length
+    return [_utterance(*each) for each in zip(segments, said, spans, strict=True)], length
 
 
 def pauses(found: Sequence[Utterance]) -> Iterator[Label]:
@@ -93,11 +92,11 @@ def _bare(spelling: str) -> str:
     return "".join(each for each in spelling.upper() if each.isupper() or category(each) == "Lo")
 
 
-def _utterance(segment: Segment, name: str, words: list[Word], span: tuple[int, int]) -> Utterance:
+def _utterance(segment: Segment, words: list[Word], span: tuple[int, int]) -> Utterance:
     times = apart([edges(word) for word in words], [1] * len(words), *span)
     return Utterance(
         *span,
-        speaker=one_line(name) or UNKNOWN,
+        speaker=one_line(segment.speaker or "") or UNKNOWN,
         text=_shown(segment.text, segment.asr),
         verdict=segment.reason or "kept",
         words=[

@@ -105,13 +105,13 @@ def clips(site: Current, asked: Asking) -> Response:
 
 
 def _frequencies(hits: Hits, asked: Asked) -> dict[str, Any]:
-    """The rows of the table, its columns if it has two ways, and the rate that fills a bar."""
+    """The rows of the table, whether it is cut short, and the rate that fills a bar."""
     cells = hits.frequencies(asked.by, MOST_FREQUENCIES, across=asked.across, width=MOST_COLUMNS)
-    columns = list(dict.fromkeys(cell.across for cell in cells))
+    width = len(hits.frequencies(asked.across, MOST_COLUMNS)) if asked.across else 1
     sound = [cell for cell in cells if cell.words >= FEW_WORDS and cell.hits] or cells
     return {
-        "rows": [cells[at : at + len(columns)] for at in range(0, len(cells), len(columns))],
-        "cut": len(cells) == MOST_FREQUENCIES * len(columns) or len(columns) == MOST_COLUMNS,
+        "rows": [cells[at : at + width] for at in range(0, len(cells), width)],
+        "cut": len(cells) == MOST_FREQUENCIES * width or width == MOST_COLUMNS,
         "top": max(cell.per_million for cell in sound) or 1,
     }
 
