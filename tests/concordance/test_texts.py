@@ -49,5 +49,17 @@ def test_rates_count_the_words_of_the_text_that_was_searched(corpus):
         assert hits.frequencies("speaker")[0].words == len(text.split())
 
 
+def test_a_restored_word_has_its_kind_and_the_records_form(tmp_path):
+    corpus = fakes.corpus(tmp_path, {"monday": [("Ann Lee", RECORD)]}, audio=False)
+    said = RECORD.replace("I am", "I'm").replace("will", "will will")
+    corpus.judge(next(corpus.segments(reviewed=False)), "corrected", said)
+    assert [(hit.text, hit.written) for hit in search(corpus, '[written="I am"]')] == [
+        ("I'm", "I am")
+    ]
+    assert found(corpus, '[kind="repetition"]') == ["will"]
+    (unsaid,) = search(corpus, "am", unrecorded=False)
+    assert unsaid.start == unsaid.end and unsaid.phrase[0] < unsaid.start < unsaid.phrase[1]
+
+
 def test_a_word_that_only_the_record_has_is_pointed_out(corpus):
     assert "record has" in search(corpus, "am").hint

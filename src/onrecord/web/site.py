@@ -154,6 +154,7 @@ class Site:
         def search() -> None:
             with suppress(OnrecordError, OSError):  # the search page will say what is wrong
                 find(self.index(None), '[lemma="warm.*" & word="up" & norm="up"]', sort="left")
+                find(self.index(None), "warm-up")
 
         threading.Thread(target=search, daemon=True).start()
 
