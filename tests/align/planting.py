@@ -10,7 +10,7 @@ from onrecord.data.recognition import BLANK, Recognition
 from onrecord.data.transcript import Speech, Transcript
 from onrecord.listen.emissions import greedy_decode, top_labels
 from onrecord.match import match
-from onrecord.score import calibrate, gather_evidence, judge
+from onrecord.score import calibrate, gather_evidence, judge, lattices_of
 from onrecord.text import load_language, script
 
 ENGLISH = load_language("en")
@@ -59,14 +59,16 @@ def hear(said, *, blanks=2, slips=0.0, alphabet=ALPHABET):
     return Recognition(greedy_decode(frames, ENGLISH), frames), spans
 
 
-def align(hearing, *speeches):
-    """Match, examine, calibrate and judge, as a build does."""
+def align(hearing, *speeches, restore=False):
+    """Match, align, calibrate and judge, as a build does."""
     record = Transcript("record", tuple(Speech(str(n), None, t) for n, t in enumerate(speeches)))
     scripts = [script(record, ENGLISH)]
-    evidence = gather_evidence(
+    found = gather_evidence(
         hearing, match(hearing.heard, scripts), scripts, ENGLISH, synthetic=True
     )
-    return judge(evidence, calibrate([evidence]))
+    lattices = list(lattices_of(found, hearing, ENGLISH)) if found else []
+    calibration = calibrate([(found, lattices)] if found else [])
+    return judge(found, lattices, calibration, hearing, ENGLISH, restore=restore)
 
 
 def texts(alignment, *speeches):

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from onrecord.data.transcript import Speech, Transcript
-from onrecord.errors import UsageError
+from onrecord.errors import OnrecordError, UsageError
 from onrecord.listen import choose, missing_letters
+from onrecord.listen.taught import Outcome, after_teaching
 from onrecord.settings import ListenSettings
 from onrecord.text import load_language, script
 
@@ -20,9 +21,11 @@ def test_english_has_a_model_and_other_languages_are_taught():
         assert choose(ListenSettings(), load_language(code)).needs_teaching
 
 
-def test_a_language_that_whisper_lacks_is_refused_with_the_way_out():
-    with pytest.raises(UsageError, match=r"'se'.*--model"):
-        choose(ListenSettings(), load_language("se"))
+def test_a_language_that_whisper_lacks_is_taught_and_a_failure_says_why(tmp_path):
+    assert choose(ListenSettings(), load_language("se")).needs_teaching
+    Outcome(False, False, "No listener was taught: too little.").save(tmp_path)
+    with pytest.raises(OnrecordError, match=r"too little.*--model"):
+        after_teaching(tmp_path, ListenSettings(), load_language("se"))
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ import soundfile
 
 import onrecord
 from onrecord.listen.taught import Outcome
+from onrecord.teach import seeds, training
 from onrecord.teach import self_training as teach
-from onrecord.teach import training
 
 pytestmark = [
     pytest.mark.model,
@@ -50,8 +50,8 @@ def taught(tmp_path_factory):
     edited = sitting(folder / "in", 0, 120)
     trainers, trained_on = [], []
 
-    def prepare(trainer, share, real=training.Trainer.prepare):
-        real(trainer, share)
+    def prepare(trainer, *rest, real=training.Trainer.__init__):
+        real(trainer, *rest)
         trainers.append(trainer)
 
     def train_heads(heads, by_head, *rest, real=training.train_heads):
@@ -70,11 +70,11 @@ def taught(tmp_path_factory):
         for name, value in {
             "FEWEST_MINUTES": 5,
             "AFFORDABLE_MINUTES": 0,
-            "SEED_MINUTES": 2,
         }.items():
             patch.setattr(teach, name, value)
         patch.setattr(training, "FEWEST_STEPS", 120)
-        patch.setattr(training.Trainer, "prepare", prepare)
+        patch.setattr(seeds, "SEED_MINUTES", 2)
+        patch.setattr(training.Trainer, "__init__", prepare)
         patch.setattr(training, "train_heads", train_heads)
         options = OPTIONS | {"encoder": "openai/whisper-tiny"}
         corpus = onrecord.build([folder / "in"], folder / "corpus", **options)
@@ -89,7 +89,8 @@ def test_a_taught_listener_keeps_the_faithful_sentences_and_no_edited_one(taught
 
 
 def test_every_excerpt_has_a_head_that_never_trained_on_it(taught):
-    corpus, _, (_first, *rounds) = taught
+    corpus, _, trained_on = taught
+    rounds = [heads for heads in trained_on if len(heads) > 1]
     (held_out,) = Outcome.load(corpus.path / "listener").held_out.values()
     assert len({head for _, _, head in held_out}) == teach.FOLDS
     seen = [set().union(*by_round) for by_round in zip(*rounds, strict=True)]

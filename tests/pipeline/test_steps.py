@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from onrecord import listen, pipeline
-from onrecord.data.rescoring import WORD_COSTS
+from onrecord.data.rescoring import Rescored
 from onrecord.pipeline import decoding, listening, matching
 from onrecord.pipeline.runner import Runner
 from onrecord.pipeline.steps import Ref, Task, keyed
@@ -103,15 +103,18 @@ def test_the_code_that_a_task_depends_on_exists():
 def test_only_rescoring_runs_in_the_model_process(tmp_path, monkeypatch):
     asked, lanes = [], {}
 
-    def rescore(flac, queries, language, progress):
-        asked.extend(queries)
-        return [[np.zeros(len(text.words), WORD_COSTS) for text in q.texts] for q in queries]
+    def rescore(words, marks, edits):
+        asked.append(words)
+        return Rescored(np.zeros(len(edits)), np.zeros(len(words)), np.ones(len(words)))
+
+    def encode(flac, windows, language, transcribe):
+        return [SimpleNamespace(rescore=rescore, transcript="") for _ in windows]
 
     def call(self, function, store, task, *rest, model=False):
         lanes[task.function.__name__] = model
         return function(store, task, *rest)
 
-    monkeypatch.setattr(listen, "rescorer", lambda model: SimpleNamespace(rescore=rescore))
+    monkeypatch.setattr(listen, "rescorer", lambda model: SimpleNamespace(encode=encode))
     monkeypatch.setattr(Workers, "call", call)
     monkeypatch.setattr("onrecord.listen.hub.fingerprint", lambda model, adapter: model)
     corpus = fakes.corpus(tmp_path, 1, second_look="some-whisper", word_scores="whisper")

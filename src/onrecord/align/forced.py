@@ -1,6 +1,7 @@
 """Forced alignment: the frames of each written word, and what was heard outside them."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -123,6 +124,15 @@ def emissions_of(heard: Hypothesis) -> Emissions:
     starts = ends.copy()
     starts[::2] = time(place)
     return Emissions(("", " ", *letters), labels, np.zeros(labels.shape, np.float16), starts, ends)
+
+
+def greedy_words(emissions: Emissions, language: Language) -> tuple[list[str], np.ndarray]:
+    """The listener's own words, and the frame at which each starts."""
+    letters = Spelled(emissions)
+    groups = _heard_words(emissions, language)[letters.frames]
+    opens = np.flatnonzero(np.diff(groups, prepend=-1))
+    words = ["".join(letters.pieces[a:b]) for a, b in pairwise([*opens.tolist(), len(groups)])]
+    return words, letters.frames[opens]
 
 
 def _heard_words(emissions: Emissions, language: Language) -> np.ndarray:

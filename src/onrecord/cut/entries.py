@@ -8,7 +8,6 @@ from onrecord.cut.spans import brackets
 from onrecord.data.alignment import EXTRA, Alignment, Verdict
 from onrecord.data.sound import RATE
 
-UNRECORDED = len(Verdict)  # the verdict on a word that was only heard
 NO_SENTENCE = -1
 PAUSE = round(0.1 * RATE)  # the shortest gap that is one
 LONGEST_ASIDE = 4 * RATE  # more unrecorded speech than this interrupts a sentence or a turn
@@ -25,6 +24,7 @@ ENTRY = np.dtype(
         ("verdict", "u1"),
         ("factor", "f8"),  # its part in a clip's score
         ("remark", "?"),  # in brackets of which nothing was said
+        ("omitted", "?"),  # from the label
         ("hesitation", "?"),
         ("heard", "i4"),  # for an unrecorded word, in `Alignment.heard`; else -1
         ("word", "i4"),  # for a written word, in `Alignment.words`; else -1
@@ -49,6 +49,8 @@ def _written(alignment: Alignment, texts: Sequence[str]) -> np.ndarray:
     for name in ("sentence", "char_start", "char_end", "start", "end", "score", "verdict"):
         found[name] = words[name]
     found["factor"], found["word"], found["heard"] = words["score"], range(len(words)), -1
+    omitted = [word for word, label in (alignment.labels or {}).items() if not label]
+    found["factor"][omitted], found["omitted"][omitted] = 1, True
     bounds = np.searchsorted(words["sentence"], np.arange(len(texts) + 1))
     for index in np.unique(words["sentence"][words["start"] < 0]).tolist():
         own, sentence = found[bounds[index] : bounds[index + 1]], alignment.sentences[index]
@@ -82,7 +84,7 @@ def _unrecorded(alignment: Alignment) -> np.ndarray:
     rank = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
     index = firsts[owner] + rank
     found = np.zeros(len(owner), ENTRY)
-    found["sentence"], found["verdict"], found["word"] = NO_SENTENCE, UNRECORDED, -1
+    found["sentence"], found["verdict"], found["word"] = NO_SENTENCE, Verdict.UNRECORDED, -1
     found["heard"] = np.where((lasts > firsts)[owner], index, -1)
     found["start"], found["end"] = extras["start"][owner], extras["end"][owner]
     inner = np.flatnonzero(rank > 0)
@@ -99,7 +101,7 @@ def _adopt(merged: np.ndarray) -> None:
     sentences = merged["sentence"][timed].tolist()
     starts, ends = merged["start"][timed].tolist(), merged["end"][timed].tolist()
     gaps = [np.inf, *np.subtract(starts[1:], ends[:-1]).tolist(), np.inf]  # before each word
-    unrecorded = np.pad(merged["verdict"][timed] == UNRECORDED, 1)
+    unrecorded = np.pad(merged["word"][timed] < 0, 1)
     for first, last in np.flatnonzero(np.diff(unrecorded)).reshape(-1, 2).tolist():
         before = sentences[first - 1] if first else NO_SENTENCE
         after = sentences[last] if last < len(timed) else NO_SENTENCE

@@ -52,7 +52,8 @@ def objection(
 
 
 def _is_edit(word: Word) -> bool:
-    return word.score < 0.5 if word.verdict == "unrecorded" else word.verdict != "spoken"
+    noise = word.verdict == "unrecorded" and not word.text and word.score >= 0.5
+    return word.verdict != "spoken" and not noise
 
 
 def _doubt(words: Sequence[Word], score: float, cer: float, filters: Filters) -> str | None:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
 from itertools import groupby
@@ -14,10 +15,10 @@ import numpy as np
 
 from onrecord.cut.entries import entries
 from onrecord.cut.reasons import error_rate, objection
-from onrecord.cut.spans import with_leading, with_trailing
+from onrecord.cut.spans import relabelled, with_leading, with_trailing
 from onrecord.cut.track import Track
-from onrecord.cut.units import limits, pieces
-from onrecord.data.alignment import Alignment
+from onrecord.cut.units import CUTTERS, SHORTEST_PART, limits, pieces, trusted_parts
+from onrecord.data.alignment import Alignment, Verdict
 from onrecord.data.recording import Recording
 from onrecord.data.script import Script
 from onrecord.data.segment import Segment, Word, joined
@@ -48,8 +49,13 @@ def cut(
     make a segment without times or recording, like those of `unfound`.
     """
     filters = limits(unit, filters)
-    clips = Clips(recording, alignment, transcripts, sound, voices or Voices(), filters, meta)
-    return (clips.segment(*piece) for piece in pieces(clips.track, unit, filters))
+    parted = unit == "sentence" and alignment.labels is not None
+    least = round(SHORTEST_PART * RATE) * parted
+    clips = Clips(
+        recording, alignment, transcripts, sound, voices or Voices(), filters, meta, least
+    )
+    cutter = trusted_parts if parted else CUTTERS[unit]
+    return (clips.segment(*piece) for piece in pieces(clips.track, cutter, filters))
 
 
 def unfound(
@@ -94,7 +100,9 @@ class Clips:
         voices: Voices,
         filters: Filters,
         meta: Mapping[str, Any],
+        least: int,
     ) -> None:
+        self.least = least  # samples in a part of a sentence
         self.recording, self.alignment, self.filters = recording, alignment, filters
         self.turns, self.missed, self.meta = voices.turns, voices.missed, meta
         self.matches = {(check.transcript, check.speech): check.matches for check in voices.checks}
@@ -126,9 +134,22 @@ class Clips:
         speech = transcript.speeches[number]
         meta = self.metas[source] | speech.meta
         if not self.track.is_timed(first, last):
+            words = tuple(_as_written(word) for word in words if word.char_start is not None)
             return unspoken(transcript, speech, char_start, char_end, words, meta)
 
         text, score = speech.text[char_start:char_end], self.track.score(first, last)
+        span: tuple[int | None, int | None] = char_start, char_end
+        place: tuple[int, ...] = char_start, char_end
+        if any(word.written is not None and word.verdict != "spoken" for word in words):
+            own = rows[rows["word"] >= 0][["char_start", "char_end"]].tolist()
+            labels = (w.text for w in words if w.written is not None or w.char_start is not None)
+            spelled = ((low, high, label) for (low, high), label in zip(own, labels, strict=True))
+            recorded = {"record_text": text, "record_span": [char_start, char_end]}
+            text, span = relabelled(speech.text, char_start, char_end, spelled), (None, None)
+            place += () if any(word.char_start is not None for word in words) else (start,)
+        else:  # a capital that moved to a word outside the clip stays where the record has it
+            recorded = {}
+            words = tuple(map(_as_written, words))
         heard = self._heard(start, end)
         compared = self._compared(slice(written[0], written[-1] + 1), heard)
         cer = round(error_rate(*compared, self.filters), 4)
@@ -137,20 +158,23 @@ class Clips:
             or self._misheard(source, number)
             or objection(text, words, (end - start) / RATE, score, cer, self.filters)
         )
+        whole = self.track.border[first] and self.track.border[last]
+        if not whole and end - start < self.least and reason in (None, "unsure", "edited"):
+            reason = "too_short"  # whatever its score, which review may yet raise
         speaker, matches = speech.speaker, self._voice_matches(source, number, first, last)
         if matches is False:
             speaker, meta = self._stranger(source, speech, self.track.turn[first])
         return Segment(
-            id=identifier(self.recording.name, transcript.name, speech.id, char_start, char_end),
+            id=identifier(self.recording.name, transcript.name, speech.id, *place),
             recording=self.recording.name,
             transcript=transcript.name,
             speech=speech.id,
             speaker=speaker,
             text=text,
-            char_start=char_start,
-            char_end=char_end,
-            spoken=joined(self.alignment.spoken[written[0] : written[-1] + 1]),
-            meta=meta,
+            char_start=span[0],
+            char_end=span[1],
+            spoken=joined(filter(None, self.alignment.spoken[written[0] : written[-1] + 1])),
+            meta=meta | recorded,
             start=start / RATE,
             end=end / RATE,
             asr=joined(self.alignment.heard.words[heard]),
@@ -187,19 +211,22 @@ class Clips:
 
     def _words(self, rows: np.ndarray) -> tuple[Word, ...]:
         words, probabilities = [], self.alignment.probabilities
+        labels, kinds = self.alignment.labels or {}, self.alignment.kinds
         for row in rows.tolist():
-            sentence, low, high, start, end, score, verdict, _, _, hesitant, heard, index = row
+            sentence, low, high, start, end, score, verdict, *_, hesitant, heard, index = row
             start, end = (start / RATE, end / RATE) if start >= 0 else (None, None)
+            written, kind = None, "hesitation" if hesitant else kinds.get(index)
             if index >= 0:
                 text, spoken = self.texts[sentence][low:high], self.alignment.spoken[index]
                 score = probabilities[index] if probabilities else score
+                if index in labels:
+                    text, written = labels[index], text
             else:
-                text, low, high = "", None, None
-                spoken = self.alignment.heard.words[heard] if heard >= 0 else ""
-            kind = "hesitation" if hesitant else None
-            words.append(
-                Word(text, spoken, low, high, start, end, round(score, 4), VERDICTS[verdict], kind)
-            )
+                text, spoken = "", self.alignment.heard.words[heard] if heard >= 0 else ""
+            if verdict == Verdict.UNRECORDED:
+                low = high = None
+            timing = start, end, round(score, 4)
+            words.append(Word(text, spoken, low, high, *timing, VERDICTS[verdict], kind, written))
         return tuple(words)
 
     def _span(self, first: int, last: int) -> tuple[int, int, int]:
@@ -223,7 +250,9 @@ class Clips:
 
     def _compared(self, written: slice, heard: slice) -> tuple[str, str]:
         alignment = self.alignment
-        return " ".join(alignment.compared[written]), " ".join(alignment.heard.folded[heard])
+        return " ".join(filter(None, alignment.compared[written])), " ".join(
+            alignment.heard.folded[heard]
+        )
 
     def _misheard(self, transcript: int, speech: int) -> str | None:
         limit = self.filters.max_speech_cer
@@ -287,6 +316,10 @@ class Clips:
         middle = (start + end) // 2
         repeated = any(each.start <= middle < each.end for each in self.recording.repeats)
         return "duplicate" if repeated else None
+
+
+def _as_written(word: Word) -> Word:
+    return replace(word, text=word.written, written=None) if word.written else word
 
 
 def unspoken(

@@ -58,8 +58,9 @@ class Track:
         self.doubt: list[float] = np.append(
             0, np.cumsum(-np.log(words["factor"].clip(1e-9, 1)))
         ).tolist()
-        self._asides = np.append(0, np.cumsum(words["factor"] > words["score"])).tolist()
-        self._scores: list[float] = words["score"].tolist()
+        scores = np.where(words["omitted"], 1, words["score"])
+        self._asides = np.append(0, np.cumsum(words["factor"] > scores)).tolist()
+        self._scores: list[float] = scores.tolist()
         self._opens, self._closes = _safety(words), _safety(words[::-1])[::-1]
         self.runs = self._runs(np.flatnonzero(walls | borders).tolist(), walls.tolist(), sentences)
 
@@ -106,7 +107,7 @@ def _safety(words: np.ndarray) -> list[float]:
     A clip that starts there would hold them. The shorter they are, the more easily they hide.
     """
     safety, letters = [1.0] * (len(words) + 1), 0
-    missing = (words["start"] < 0) & ~words["remark"]
+    missing = (words["start"] < 0) & ~words["remark"] & ~words["omitted"]
     missing[:-1] &= words["sentence"][:-1] == words["sentence"][1:]
     for index in np.flatnonzero(missing[:-1]).tolist():
         own = words["char_end"][index] - words["char_start"][index]

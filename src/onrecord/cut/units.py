@@ -14,7 +14,7 @@ from onrecord.errors import UsageError
 from onrecord.settings import Filters
 
 PHRASE = 3 * RATE, 6 * RATE
-SHORTEST_VERBATIM = 2.0  # seconds
+SHORTEST_PART = 2.0  # seconds, of a clip that is cut out of a sentence
 LONGEST_UNRECORDED = 30 * RATE - 1
 CLEAR_PAUSE = round(0.6 * RATE)  # a longer one is no better a place to cut
 SENTENCE_END = round(0.3 * RATE)  # is worth as much as this much pause
@@ -61,7 +61,17 @@ def verbatim(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
     yield from sentences(track, (rest, run[1]), filters) if rest < run[1] else ()
 
 
-CUTTERS: dict[str, Callable[[Track, Piece, Filters], Iterator[Piece]]] = {
+def trusted_parts(track: Track, run: Piece, filters: Filters) -> Iterator[Piece]:
+    """Each sentence whole if all of it is trusted, and otherwise its trusted parts."""
+    for piece in sentences(track, run, filters):
+        if track.score(*piece) >= filters.min_score:
+            yield piece
+        else:
+            yield from verbatim(track, piece, limits("verbatim", filters))
+
+
+Cutter = Callable[[Track, Piece, Filters], Iterator[Piece]]
+CUTTERS: dict[str, Cutter] = {
     "sentence": sentences,
     "turn": turns,
     "phrase": phrases,
@@ -78,18 +88,18 @@ def limits(unit: str, filters: Filters) -> Filters:
     if unit == "turn":
         return replace(filters, max_duration=filters.max_turn_duration or inf)
     if unit == "verbatim":
-        return replace(filters, min_duration=max(filters.min_duration or 0, SHORTEST_VERBATIM))
+        return replace(filters, min_duration=max(filters.min_duration or 0, SHORTEST_PART))
     return filters
 
 
-def pieces(track: Track, unit: str, filters: Filters) -> Iterator[Piece]:
+def pieces(track: Track, cutter: Cutter, filters: Filters) -> Iterator[Piece]:
     """Every word of the track in exactly one piece, in order."""
     for run in track.runs:
         if track.sentence[run[0]] == NO_SENTENCE:
             longest = min(_longest(filters), LONGEST_UNRECORDED)
             yield from _split(track, run, longest // 4, longest)
         else:
-            yield from CUTTERS[unit](track, run, filters)
+            yield from cutter(track, run, filters)
 
 
 def _longest(filters: Filters) -> int:

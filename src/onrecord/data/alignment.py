@@ -12,6 +12,7 @@ class Verdict(IntEnum):
     SPOKEN = 0
     CHANGED = 1  # something else was said in its place
     UNSPOKEN = 2
+    UNRECORDED = 3  # said, but not written
 
 
 PLACED_SENTENCE = np.dtype(
@@ -54,6 +55,9 @@ class Alignment:
     and its score is the probability that it is harmless after all (noise, or an "uh"). So a
     stretch says exactly its text with the product of the scores of its words and of the extras
     between its sentences.
+
+    A restored alignment says the same of the label. Its words include those that were put back,
+    with the verdict UNRECORDED and an empty span of characters where they belong.
     """
 
     transcripts: tuple[str, ...]
@@ -64,5 +68,8 @@ class Alignment:
     extras: np.ndarray  # EXTRA; those of the first release lack the field `hesitation`
     heard: Hypothesis
     probabilities: tuple[float, ...] = ()  # Whisper's for each word, if a recipe asked for them
+    # If the words were restored: each that the label spells otherwise, with "" for one left out.
+    labels: dict[int, str] | None = None
+    kinds: dict[int, str] = field(default_factory=dict)  # of the disfluencies among them
     # PLACED_LETTER, in order, filling each timed word. Corpora of the first release have none.
     letters: np.ndarray = field(default_factory=lambda: np.zeros(0, PLACED_LETTER))

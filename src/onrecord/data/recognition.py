@@ -38,6 +38,10 @@ class Emissions:
     starts: np.ndarray  # (frames,) int64 samples
     ends: np.ndarray
 
+    def part(self, frames: slice) -> "Emissions":
+        arrays = self.labels, self.scores, self.starts, self.ends
+        return Emissions(self.alphabet, *(each[frames] for each in arrays))
+
     def best_path(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Greedy decoding: each frame's best label, collapsed."""
         return collapse(self.labels[:, 0])

@@ -1,47 +1,50 @@
-"""What the second look is asked, and what it answers."""
+"""What scoring may ask of the model that takes the second look."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from onrecord.data.sound import RATE
 
-WINDOW = 30 * RATE  # the most audio in a query
-GAP = RATE // 5  # of silence after each of its stretches
+WINDOW = 30 * RATE  # the most audio that is heard at once
+GAP = RATE // 5  # of silence after each stretch in a window
 
-WORD_COSTS = np.dtype(
-    [
-        ("opening", "f4"),  # nats by which the word's first token falls short of the best
-        ("rest", "f4"),  # the same, summed over its other tokens
-        ("following", "f4"),  # the same for what follows it
-        ("doubt", "f4"),  # how unsure the model is of its own choice there, in nats
-        ("probability", "f4"),  # the mean of its tokens' plain probabilities
-    ]
-)
-Answers = list[list[np.ndarray]]  # for each query and each of its texts, WORD_COSTS by word
+Window = Sequence[tuple[int, int]]  # stretches of a recording, heard one after another
 
 
-@dataclass(frozen=True, slots=True)
-class Text:
-    """Words with the punctuation and spaces that come before each, and after the last."""
+class Edit(NamedTuple):
+    """Words `first` up to `last` of a text were said as `words`. Either side may be empty."""
 
+    first: int
+    last: int
     words: tuple[str, ...]
-    marks: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
-    """Stretches of a recording, heard one after another, and texts that they may say."""
+class Rescored(NamedTuple):
+    gains: np.ndarray  # for each edit, the nats by which it makes the text likelier
+    costs: np.ndarray  # for each word, the nats by which it falls short of the model's own choice
+    probabilities: np.ndarray  # for each word, the mean of its tokens'
 
-    stretches: tuple[tuple[int, int], ...]
-    texts: tuple[Text, ...]
+
+class Encoded(Protocol):
+    """One window, as the model has heard it."""
+
+    @property
+    def transcript(self) -> str:
+        """The model's own, if it was asked for."""
+
+    def rescore(
+        self, words: Sequence[str], marks: Sequence[str], edits: Sequence[Edit] = ()
+    ) -> Rescored:
+        """Force a text, and each edit of it. `marks` is the punctuation after each word.
+
+        An empty word ends a stretch, so that an edit can stand on either side of that end.
+        """
 
 
 class Rescorer(Protocol):
-    def rescore(
-        self, flac: Path, queries: Sequence[Query], language: Any, progress: Callable[[float], None]
-    ) -> Answers:
-        """`progress` gets shares of the whole."""
+    def encode(
+        self, flac: Path, windows: Sequence[Window], language: Any, *, transcribe: bool
+    ) -> Iterator[Encoded]: ...

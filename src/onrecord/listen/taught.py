@@ -8,14 +8,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from onrecord.audio.fingerprint import STEP, envelope, locate
 from onrecord.data.recognition import Recognition
 from onrecord.data.sound import Audio
-from onrecord.errors import UsageError
+from onrecord.errors import OnrecordError, UsageError
 from onrecord.listen.emissions import greedy_decode, top_labels
 from onrecord.listen.hub import configuration, fingerprint
 from onrecord.listen.listener import VERSION, Listener, Progress, model_digest
 from onrecord.listen.runtime import Network, network, resident
-from onrecord.listen.whisper import choose_second_look, require_known, whisper_listener
+from onrecord.listen.whisper import choose_second_look, whisper_code, whisper_listener
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP, log_mel
 from onrecord.listen.windows import VoicedAudio, Window
 from onrecord.settings import ListenSettings
@@ -39,10 +40,21 @@ class Outcome:
     # For each recording taught from: (start, end, the head that never trained on that stretch).
     held_out: dict[str, list[tuple[int, int, int]]] = field(default_factory=dict)
     whisper_is_better: bool = False  # then it takes a second look at doubtful clips
+    # The envelope of each piece of that audio with its head, to know it again in another file.
+    fingerprints: list[tuple[bytes, int]] = field(default_factory=list)
+    habits: tuple[tuple[str, str], ...] = ()  # words as the clerks print them, and as said, or ""
 
     @classmethod
     def load(cls, folder: Path) -> "Outcome":
         return msgspec.json.decode((folder / OUTCOME).read_bytes(), type=cls)
+
+    def folds_in(self, audio: Audio) -> Iterator[tuple[int, int, int]]:
+        """The stretches of a recording that were taught from, here or as a copy in another file."""
+        pieces = [np.frombuffer(piece, np.int8) for piece, _ in self.fingerprints]
+        places = locate(pieces, envelope(audio.sound))
+        for piece, (_, head), starts in zip(pieces, self.fingerprints, places, strict=True):
+            yield from ((start, start + len(piece) * STEP, head) for start in starts)
+        yield from self.held_out.get(audio.key, [])
 
     def save(self, folder: Path) -> None:
         (folder / OUTCOME).write_bytes(msgspec.json.encode(self))
@@ -53,6 +65,7 @@ class TaughtListener:
     folder: Path | None  # None until it has been taught
     digest: str
     second_look: str | None = None
+    habits: tuple[tuple[str, str], ...] = ()
 
     name = "taught"
     has_emissions = True
@@ -69,7 +82,7 @@ class TaughtListener:
         voiced = VoicedAudio.of(audio, HOP, level_floor)
         windows = voiced.windows(FULL_WINDOW, slack=SLACK, margin=MARGIN)
         heads = np.zeros(len(voiced.positions), np.int8)  # any may hear what none trained on
-        for start, end, head in outcome.held_out.get(audio.key, []):
+        for start, end, head in outcome.folds_in(audio):
             heads[slice(*np.searchsorted(voiced.positions, [start, end]))] = head
 
         def prepare(window: Window) -> np.ndarray:
@@ -100,7 +113,6 @@ class TaughtListener:
 def taught_listener(model: str, settings: ListenSettings, language: Language) -> Listener:
     """The listener that another corpus taught or, if none is named, one still to be taught."""
     if not model:
-        require_known(language)
         return TaughtListener(None, f"{VERSION} taught {model_digest(settings.encoder)}")
     if not (folder := taught_folder(model)):
         raise UsageError(f"{model}: holds no taught listener")
@@ -113,10 +125,12 @@ def after_teaching(folder: Path, settings: ListenSettings, language: Language) -
     """The listener that teaching left in `folder` or, if it left none, Whisper."""
     outcome = Outcome.load(folder)
     if not outcome.taught:
+        if not whisper_code(language.code):
+            raise OnrecordError(f"{outcome.summary} A CTC model for it can be named with --model.")
         return whisper_listener("", settings, language)
     usual = outcome.encoder if outcome.whisper_is_better else None
     second_look = choose_second_look(settings, language, usual)
-    return TaughtListener(folder, f"{VERSION} {outcome.digest}", second_look)
+    return TaughtListener(folder, f"{VERSION} {outcome.digest}", second_look, outcome.habits)
 
 
 def taught_folder(model: str) -> Path | None:

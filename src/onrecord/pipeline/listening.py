@@ -14,7 +14,7 @@ from onrecord.data.sound import Sound
 from onrecord.errors import UsageError
 from onrecord.listen import Listener, choose, hub
 from onrecord.listen.listener import model_digest
-from onrecord.listen.taught import Outcome, after_teaching, taught_folder
+from onrecord.listen.taught import Outcome, TaughtListener, after_teaching, taught_folder
 from onrecord.pipeline import decoding, given, matching
 from onrecord.pipeline.state import Build, Extent, Heard, Scripts, Tape, sample
 from onrecord.pipeline.steps import Context, Done, Ref, Step, keyed, task
@@ -112,6 +112,7 @@ def _listen(
             decoded.facts,
             who,
             listener.second_look,
+            listener.habits if isinstance(listener, TaughtListener) else (),
         )
         for name, decoded in build.run({name: decodings[name] for name in hypotheses}).items()
     }

@@ -1,4 +1,4 @@
-"""Forced alignment, the second look, and scores calibrated for each listener.
+"""Forced alignment, the second look, and restoration and scores calibrated for each listener.
 
 Aligning runs on the processor's workers and rescoring where the models are, so that one recording
 is aligned while another is rescored.
@@ -6,39 +6,49 @@ is aligned while another is rescored.
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from onrecord import review
 from onrecord.data.alignment import Alignment
 from onrecord.data.passage import Match
 from onrecord.data.recognition import Emissions, Hypothesis, Recognition
-from onrecord.data.rescoring import Answers, Query
 from onrecord.data.script import Script
-from onrecord.data.sound import RATE, Sound
+from onrecord.data.sound import RATE, Audio, Sound
 from onrecord.listen.listener import model_digest
 from onrecord.pipeline.matching import Matched
 from onrecord.pipeline.state import Build, Heard, Scripts, sample
 from onrecord.pipeline.steps import Context, Done, Ref, Step, keyed, task
-from onrecord.store.folder import ALIGNMENTS, ANSWERS, CALIBRATIONS, EVIDENCE, MATCHES, QUERIES
+from onrecord.store.folder import ALIGNMENTS, CALIBRATIONS, EVIDENCE, LATTICES, MATCHES
 from onrecord.store.ledger import Learned
 from onrecord.system import files
 from onrecord.text import Language
 
 if TYPE_CHECKING:
-    from onrecord.score import Calibration, Evidence
+    from onrecord.score import Calibration, Evidence, Lattices
 
 CODE = ("align", "score")
 CALIBRATION_WORDS = 20_000  # matched
 
 
-class Looks(NamedTuple):
-    """The evidence on a recording's words, and the second look's answers if it had one."""
+Wordings = tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]  # folded words: written, and said
 
-    evidence: "Ref[Evidence]"
-    answers: Ref[Answers] | None
 
-    def load(self, context: Context) -> "Evidence":
-        from onrecord.score import with_second_look
+class Recognised(NamedTuple):
+    """What a listener made of a recording, with the audio that it heard."""
 
-        evidence = context.load(self.evidence)
-        return with_second_look(evidence, context.load(self.answers)) if self.answers else evidence
+    hypothesis: Ref[Hypothesis]
+    emissions: Ref[Emissions] | None
+    sound: Ref[Sound] | None
+
+    def load(self, context: Context) -> tuple[Recognition, Audio | None]:
+        emissions = context.load(self.emissions) if self.emissions else None
+        audio = context.audio(self.sound) if self.sound else None
+        return Recognition(context.load(self.hypothesis), emissions), audio
+
+
+class Candidates(NamedTuple):
+    """A recording's aligned record, and what else may have been said there."""
+
+    evidence: "Ref[Evidence | None]"
+    lattices: "Ref[Lattices]"
 
 
 def align_and_score(
@@ -48,29 +58,27 @@ def align_and_score(
     scripts: Scripts,
     language: Language,
 ) -> dict[str, Ref[Alignment]]:
-    """Gather evidence on each word, and score it by what synthetic edits show of its listener."""
+    """Find what else may have been said, and choose by what the corpus shows of its clerks."""
     word_scores = build.settings.listen.word_scores
+    recognised = {
+        n: Recognised(own.hypothesis, own.emissions, own.sound) for n, own in heard.items()
+    }
 
-    def look(name: str, synthetic: bool) -> tuple[Looks, Step[None]]:
+    def look(name: str, synthetic: bool) -> tuple[Candidates, Step[None]]:
         """Also returns the last of the steps that make them."""
         own, match = heard[name], matches[name]
+        paired = [scripts[pair.transcript] for pair in match.facts.pairings]
         aligning = align(
-            own.hypothesis,
-            own.emissions,
-            own.sound,
-            match.ref(MATCHES),
-            [scripts[pair.transcript] for pair in match.facts.pairings],
-            language,
-            synthetic=synthetic,
-            second_look=bool(own.second_look),
-            whisper_scores=word_scores == "whisper",
-        ).sized(own.extent.seconds)
-        if not (own.second_look and own.sound):
-            return Looks(aligning.ref(EVIDENCE), None), aligning
-        model = keyed(own.second_look, by=model_digest(own.second_look))
-        rescoring = rescore(aligning.ref(QUERIES), own.sound, model, language)
-        rescoring = rescoring.sized(own.extent.seconds)
-        return Looks(aligning.ref(EVIDENCE), rescoring.ref(ANSWERS)), rescoring
+            recognised[name], match.ref(MATCHES), paired, language, own.habits, synthetic
+        )
+        evidence = aligning.sized(own.extent.seconds).ref(EVIDENCE)
+        if own.second_look and own.sound:
+            model = keyed(own.second_look, by=model_digest(own.second_look))
+            step = rescore(evidence, recognised[name], language, model, word_scores == "whisper")
+        else:
+            step = propose(evidence, recognised[name], language)
+        step = step.sized(own.extent.seconds)
+        return Candidates(evidence, step.ref(LATTICES)), step
 
     steps: dict[str, Step[None]] = {}
     for listener in sorted({heard[name].listener for name in matches}):
@@ -86,73 +94,114 @@ def align_and_score(
         looks = {name: planned[name][0] for name in finished}
 
         if not known:
-            done = build.runner.one(calibrate([looks[name] for name in chosen if name in looks]))
+            examples = [looks[name] for name in chosen if name in looks]
+            done = build.runner.one(calibrate(examples, _corrections(build, language)))
             size = sum(words[name] for name in looks)
             known = build.remember(topic, Learned(done.key, size, language.code, listener, chosen))
-        steps |= {name: judge(each, Ref(CALIBRATIONS, known.key)) for name, each in looks.items()}
+        calibration, restore = Ref(CALIBRATIONS, known.key), build.settings.restore
+        for name, each in looks.items():
+            steps[name] = judge(each, recognised[name], calibration, language, restore).sized(
+                heard[name].extent.seconds
+            )
     return {name: done.ref(ALIGNMENTS) for name, done in build.run(steps).items()}
+
+
+def _corrections(build: Build, language: Language) -> Wordings:
+    def folded(words: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(language.fold(" ".join(words)).split())
+
+    corrections = review.load(build.store.root).corrections()
+    return tuple((folded(written), folded(said)) for written, said in corrections)
 
 
 @task("aligning", code=CODE)
 def align(
     context: Context,
-    hypothesis: Ref[Hypothesis],
-    emissions: Ref[Emissions] | None,
-    sound: Ref[Sound] | None,
+    recognised: Recognised,
     match: Ref[Match],
     scripts: list[Ref[Script]],
     language: Language,
+    habits: tuple[tuple[str, str], ...],
     synthetic: bool,
-    second_look: bool,
-    whisper_scores: bool,
 ) -> None:
     from onrecord.score import gather_evidence
 
+    (recognition, audio), paired = recognised.load(context), list(map(context.script, scripts))
     evidence = gather_evidence(
-        Recognition(context.load(hypothesis), context.load(emissions) if emissions else None),
+        recognition,
         context.load(match),
-        list(map(context.script, scripts)),
+        paired,
         language,
-        audio=context.audio(sound) if sound else None,
+        audio=audio,
+        habits=habits,
         synthetic=synthetic,
-        second_look=second_look,
-        whisper_scores=whisper_scores,
     )
     context.save(EVIDENCE, evidence)
-    if second_look:
-        context.save(QUERIES, evidence.queries)
 
 
-@task("second look", code=("listen/whisper",), model=True)
-def rescore(
+@task("proposing", code=CODE)
+def propose(
     context: Context,
-    queries: Ref[tuple[Query, ...]],
-    sound: Ref[Sound],
-    model: str,
+    evidence: "Ref[Evidence | None]",
+    recognised: Recognised,
     language: Language,
 ) -> None:
+    from onrecord.score import lattices_of
+
+    found, (recognition, _) = context.load(evidence), recognised.load(context)
+    lattices = lattices_of(found, recognition, language) if found else ()
+    context.save(LATTICES, list(lattices))
+
+
+@task("second look", code=(*CODE, "listen/whisper"), model=True)
+def rescore(
+    context: Context,
+    evidence: "Ref[Evidence | None]",
+    recognised: Recognised,
+    language: Language,
+    model: str,
+    probabilities: bool,
+) -> None:
     from onrecord.listen import rescorer
+    from onrecord.score import lattices_of
 
-    def progress(share: float) -> None:
-        context.progress(share * audio.sound.length / RATE)
+    found, (recognition, audio) = context.load(evidence), recognised.load(context)
+    assert audio
+    lattices = found and lattices_of(
+        found,
+        recognition,
+        language,
+        rescorer=rescorer(model),
+        flac=audio.flac,
+        probabilities=probabilities,
+        progress=lambda share: context.progress(share * audio.sound.length / RATE),
+    )
+    context.save(LATTICES, list(lattices or ()))
 
-    audio, asked = context.audio(sound), context.load(queries)
-    answers = rescorer(model).rescore(audio.flac, asked, language, progress) if asked else []
-    context.save(ANSWERS, answers)
 
-
-@task("calibrating", version=2, code=CODE, slow=True)
-def calibrate(context: Context, recordings: list[Looks]) -> int:
-    """Returns how many words it learned from."""
+@task("calibrating", code=CODE, slow=True)
+def calibrate(context: Context, recordings: list[Candidates], corrections: Wordings) -> None:
     from onrecord.score import calibrate
 
-    calibration = calibrate(looks.load(context) for looks in recordings)
-    context.save(CALIBRATIONS, calibration)
-    return calibration.words
+    loaded = ((context.load(each.evidence), context.load(each.lattices)) for each in recordings)
+    found = ((evidence, lattices) for evidence, lattices in loaded if evidence)
+    context.save(CALIBRATIONS, calibrate(found, corrections))
 
 
-@task("scoring", code=CODE)
-def judge(context: Context, looks: Looks, calibration: "Ref[Calibration]") -> None:
+@task("restoring", code=CODE)
+def judge(
+    context: Context,
+    candidates: Candidates,
+    recognised: Recognised,
+    calibration: "Ref[Calibration]",
+    language: Language,
+    restore: bool,
+) -> None:
     from onrecord.score import judge
 
-    context.save(ALIGNMENTS, judge(looks.load(context), context.load(calibration)))
+    evidence, lattices = context.load(candidates.evidence), context.load(candidates.lattices)
+    (recognition, audio), learned = recognised.load(context), context.load(calibration)
+    alignment = judge(
+        evidence, lattices, learned, recognition, language, audio=audio, restore=restore
+    )
+    context.save(ALIGNMENTS, alignment)

@@ -47,6 +47,7 @@ class Heard:
     extent: Extent
     listener: str  # recordings with the same one share a calibration
     second_look: str | None  # the model that takes it
+    habits: tuple[tuple[str, str], ...] = ()  # that teaching found
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,19 @@
-"""Verdicts and scores: `gather_evidence` on each recording, `calibrate` once, then `judge`."""
+"""Restoration and scores. On each recording `gather_evidence` and find its `lattices_of`
+candidates; `calibrate` once; then `judge`."""
 
-from onrecord.score.calibration import Calibration, calibrate, judge
-from onrecord.score.evidence import Evidence, gather_evidence, with_second_look
+from onrecord.score.evidence import Evidence, gather_evidence, lattices_of
+from onrecord.score.judging import Calibration, calibrate, judge
+from onrecord.score.lattice import Lattice
 
-__all__ = ["Calibration", "Evidence", "calibrate", "gather_evidence", "judge", "with_second_look"]
+Lattices = list[Lattice]
+MaybeEvidence = Evidence | None  # none where no sentence was found
+
+__all__ = [
+    "Calibration",
+    "Evidence",
+    "Lattice",
+    "calibrate",
+    "gather_evidence",
+    "judge",
+    "lattices_of",
+]

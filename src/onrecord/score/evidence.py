@@ -1,56 +1,71 @@
-"""Forced alignment of a recording, and the evidence on each."""
+"""What is gathered on a recording before anything is judged: a draft, and then its lattices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from onrecord.align.chain import chain
-from onrecord.align.forced import emissions_of, forced_align
-from onrecord.align.timing import timed, unmatched
-from onrecord.data.alignment import Alignment
+from onrecord.align.chain import Chain, chain
+from onrecord.align.forced import ForcedAlignment, emissions_of, forced_align, greedy_words, strays
+from onrecord.align.hesitations import find_hesitations
+from onrecord.align.viterbi import UNLISTED
 from onrecord.data.passage import Match
-from onrecord.data.recognition import Recognition
-from onrecord.data.rescoring import WORD_COSTS, Answers, Query
+from onrecord.data.recognition import SPACE, Emissions, Recognition
+from onrecord.data.rescoring import Rescorer
 from onrecord.data.script import Script
-from onrecord.data.sound import Audio
-from onrecord.score import second_look as second
-from onrecord.score.features import COLUMN, doubtful, features
-from onrecord.score.synthetic_edits import SPACING, EditedCopy, plant
+from onrecord.data.sound import RATE, Audio, Sound
+from onrecord.score.differences import Words
+from onrecord.score.draft import Draft, draft_of
+from onrecord.score.features import COLUMN, features
+from onrecord.score.lattice import Lattice, build_lattice
+from onrecord.score.lexicon import Lexicon, lexicon_of
+from onrecord.score.odds import Examples
+from onrecord.score.second_look import SecondLook
+from onrecord.score.synthetic_edits import SPACING, plant
 from onrecord.text import Language
 
-WANTED_EDITS = 2000  # from one recording, so a short one is copied several times
-MOST_COPIES = 24
-LOOKED_COPIES = 4  # the second look sees one in so many: each costs a pass of Whisper's decoder
-
-
-@dataclass(frozen=True, slots=True)
-class Look:
-    """Rows of features for some of a recording's words, and for edits planted among them."""
-
-    words: np.ndarray
-    rows: np.ndarray
-    decoys: np.ndarray
-    kinds: np.ndarray
-
-
-@dataclass(frozen=True, slots=True)
-class Asked:
-    """What is kept of the first look until the second has answered."""
-
-    rows: list[np.ndarray]  # of the chain, and then of each edited copy
-    words: list[np.ndarray]  # of each, those that were asked about
-    planted: list[EditedCopy]
-    found: np.ndarray
-    whisper_scores: bool
+WANTED_EDITS = 2000  # synthetic ones from one recording, so a short one is copied several times
+NO_FRAMES = np.zeros(0, int)
+BLOCK = 3600 * RATE  # of speech in one lattice, which bounds memory
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    alignment: Alignment  # with no word judged yet
-    looks: tuple[Look, ...]  # the listener's and, where it was in doubt, a second one
-    queries: tuple[Query, ...] = ()
-    asked: Asked | None = None
+    line: Chain
+    draft: Draft
+    heard: list[Words]  # the listener's own words in each stretch
+    lexicon: Lexicon
+    framed: bool  # whether the listener gave emissions
+    hesitations: np.ndarray  # (n, 2) samples
+    hushed: np.ndarray  # the frames in which the listener spelled one as a word
+    examples: Examples | None  # for calibration
+
+
+def emissions_for(recognition: Recognition, hushed: np.ndarray = NO_FRAMES) -> Emissions:
+    """The listener's own, or those that its words imply, with the `hushed` frames made blank."""
+    emissions = recognition.frames or emissions_of(recognition.heard)
+    if not len(hushed):
+        return emissions
+    labels, scores = emissions.labels.copy(), emissions.scores.copy()
+    labels[hushed], scores[hushed] = np.arange(labels.shape[1]), -UNLISTED
+    scores[hushed, 0] = 0
+    return replace(emissions, labels=labels, scores=scores)
+
+
+def force(
+    recognition: Recognition, match: Match, scripts: Sequence[Script], language: Language
+) -> tuple[Chain, ForcedAlignment] | None:
+    """The matched words, forced through the emissions; or None if no sentence fits."""
+    line = chain(match, recognition.heard, scripts)
+    if not len(line.words):
+        return None
+    if (
+        not recognition.frames
+    ):  # recognisers print `km` for a word that is written, and said, in full
+        line = replace(line, forms=tuple(form + language.shortened(form) for form in line.forms))
+    aligned = forced_align(emissions_for(recognition), line, language)
+    return (line, aligned) if aligned.found.any() else None
 
 
 def gather_evidence(
@@ -60,66 +75,80 @@ def gather_evidence(
     language: Language,
     *,
     audio: Audio | None = None,
-    second_look: bool = False,
-    whisper_scores: bool = False,
+    habits: Sequence[tuple[str, str]] = (),
     synthetic: bool = False,
-) -> Evidence:
-    line = chain(match, recognition.heard, scripts)
-    if not len(line.words):
-        return Evidence(unmatched(recognition.heard), ())
-    if (
-        not recognition.frames
-    ):  # recognisers print `km` for a word that is written, and said, in full
-        line = replace(line, forms=tuple(form + language.shortened(form) for form in line.forms))
-    emissions = recognition.frames or emissions_of(recognition.heard)
+) -> Evidence | None:
+    """Force the record through the emissions. `habits` are those that teaching has found."""
+    if not (forced := force(recognition, match, scripts, language)):
+        return None
+    (line, aligned), emissions = forced, emissions_for(recognition)
+    framed = recognition.frames is not None
+    draft = draft_of(line, aligned, strays(emissions, aligned, language), emissions, scripts)
+    hesitations = find_hesitations(recognition, emissions, aligned, language, audio)
+    inside = np.searchsorted(hesitations.ravel(), emissions.starts, "right") % 2 == 1
+    hushed = np.flatnonzero(inside & (aligned.forced <= SPACE) & (emissions.labels[:, 0] > SPACE))
+    words, frames = greedy_words(emissions_for(recognition, hushed), language)
+    bounds = np.searchsorted(frames, [draft.stretches["first"], draft.stretches["last"]]).T.tolist()
+    heard = [tuple(w for w in words[a:b] if w not in language.fillers) for a, b in bounds]
+    lexicon = lexicon_of(scripts, dict(habits))
     sound = audio.sound if audio else None
+    examples = synthetic_examples(emissions, line, aligned, language, sound) if synthetic else None
+    return Evidence(line, draft, heard, lexicon, framed, hesitations, hushed, examples)
 
-    aligned = forced_align(emissions, line, language)
-    alignment, spans = timed(recognition, emissions, line, aligned, language, audio)
-    copies = min(-(-WANTED_EDITS * SPACING // len(line.words)), MOST_COPIES) if synthetic else 0
-    planted = [plant(line, seed) for seed in range(copies)]
-    rows = [features(emissions, line, aligned, language, sound)]
-    for decoy in planted:
-        row = features(
-            emissions, decoy.line, forced_align(emissions, decoy.line, language), language, sound
+
+def lattices_of(
+    evidence: Evidence,
+    recognition: Recognition,
+    language: Language,
+    *,
+    rescorer: Rescorer | None = None,
+    flac: Path | None = None,
+    probabilities: bool = False,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Iterator[Lattice]:
+    """A lattice for each hour or so of the draft. A `rescorer` takes a second look at `flac`."""
+    draft = evidence.draft
+    emissions, framed = emissions_for(recognition, evidence.hushed), evidence.framed
+    passed = np.cumsum(draft.stretches["end"] - draft.stretches["start"])
+    count = int(passed[-1] // BLOCK) + 1
+    edges = np.searchsorted(passed, np.linspace(0, passed[-1], count + 1), "right").tolist()
+    for block in map(slice, [0, *edges[1:-1]], edges[1:]):
+        part, look = draft.part(block), None
+        if rescorer and flac:
+            look = SecondLook(
+                rescorer, flac, part, language, lambda n: progress(n / count), transcribe=framed
+            )
+        yield build_lattice(
+            part,
+            emissions,
+            evidence.heard[block],
+            evidence.lexicon,
+            language,
+            look,
+            framed=framed,
+            probabilities=probabilities,
         )
+
+
+def synthetic_examples(
+    emissions: Emissions,
+    line: Chain,
+    aligned: ForcedAlignment,
+    language: Language,
+    sound: Sound | None,
+    most_copies: int = 24,
+) -> Examples:
+    """The features of the record's own words, and of synthetic edits planted in copies of it."""
+    rows = features(emissions, line, aligned, language, sound)
+    edited, kinds = [], []
+    for seed in range(min(-(-WANTED_EDITS * SPACING // len(line.words)), most_copies)):
+        copy = plant(line, seed)
+        forced = forced_align(emissions, copy.line, language)
+        found = features(emissions, copy.line, forced, language, sound)
         around = COLUMN["around"]  # as in the original, or the other edits would give one away
-        row[:, around] = rows[0][decoy.slots, around]
-        rows.append(row)
-    first = _look(rows, planted, aligned.found)
-    if not (second_look and audio):
-        return Evidence(alignment, (first,))
-
-    planted = planted[: -(-copies // LOOKED_COPIES)]
-    chosen = second.stretches(line, spans, aligned.found if whisper_scores else doubtful(rows[0]))
-    queries, words = second.queries(chosen, line, planted, scripts, language)
-    asked = Asked(rows[: len(words)], words, planted, aligned.found, whisper_scores)
-    return Evidence(alignment, (first,), tuple(queries), asked)
-
-
-def with_second_look(evidence: Evidence, answers: Answers) -> Evidence:
-    """The evidence, with a rescorer's answers to its queries."""
-    if not (asked := evidence.asked):
-        return evidence
-    costs = [np.full(len(rows), np.nan, WORD_COSTS) for rows in asked.rows]
-    for version, words in enumerate(asked.words if answers else ()):
-        costs[version][words] = np.concatenate([answer[version] for answer in answers])
-    both = [np.hstack([r, second.columns(c)]) for r, c in zip(asked.rows, costs, strict=True)]
-    alignment = evidence.alignment
-    if asked.whisper_scores:
-        probabilities = np.nan_to_num(costs[0]["probability"][asked.found])
-        alignment = replace(alignment, probabilities=tuple(probabilities.tolist()))
-    return Evidence(alignment, (evidence.looks[0], _look(both, asked.planted, asked.found)))
-
-
-def _look(rows: list[np.ndarray], planted: list[EditedCopy], found: np.ndarray) -> Look:
-    """`rows` are those of the chain and then of each decoy, NaN for a word not looked at."""
-    own = rows[0][found]
-    decoys, kinds = [own[:0]], [np.zeros(0, np.int8)]
-    for decoy, edited in zip(planted, rows[1:], strict=True):
-        usable = (found[decoy.slots] & ~np.isnan(edited[:, -1]))[decoy.sites]
-        decoys.append(edited[decoy.sites[usable]])
-        kinds.append(decoy.kinds[usable])
-    words = np.flatnonzero(~np.isnan(own[:, -1])).astype(np.int32)
-    planted_rows = np.concatenate(decoys, dtype=np.float16)
-    return Look(words, own[words].astype(np.float16), planted_rows, np.concatenate(kinds))
+        found[:, around] = rows[copy.slots, around]
+        usable = aligned.found[copy.slots][copy.sites]
+        edited.append(found[copy.sites[usable]])
+        kinds.append(copy.kinds[usable])
+    own = rows[aligned.found].astype(np.float16)
+    return Examples(own, np.concatenate(edited, dtype=np.float16), np.concatenate(kinds))

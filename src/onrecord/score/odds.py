@@ -6,12 +6,19 @@ of edits. Given that share, the odds that an example is a decoy rather than a wo
 probability of being an edit, and a small network is fitted to those odds.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
+from onrecord.score.features import SETTING
+from onrecord.score.synthetic_edits import ADDED, DROPPED, INFLECTED, REPLACED
+
+# The share of each kind's synthetic edits that no slip of the listener rivals.
+PLAIN = {ADDED: 0.45, DROPPED: 0.45, REPLACED: 0.9, INFLECTED: 0.45}
+FEWEST_EDITS = 3
 HIDDEN = 4
 # Weights of the squared parameters. Context is held back, or it would learn the edits by heart.
 DECAY, CONTEXT_DECAY = 0.5, 15.0
@@ -31,6 +38,31 @@ class Odds:
 
     def edited(self, rows: np.ndarray) -> np.ndarray:
         return expit(self.logits(rows))
+
+
+@dataclass(frozen=True, slots=True)
+class Examples:
+    """Rows of features: of a recording's own words, and of synthetic edits with their kinds."""
+
+    words: np.ndarray
+    edits: np.ndarray
+    kinds: np.ndarray
+
+
+def learn_odds(examples: Sequence[Examples]) -> tuple[Odds, ...]:
+    """Each kind has odds of its own: one record's clerks mend endings, and another's drop words."""
+    odds = []
+    for kind, plain in PLAIN.items() if examples else ():
+        words = np.concatenate([each.words for each in examples])
+        edits = np.concatenate([each.edits[each.kinds == kind] for each in examples])
+        if len(edits) >= FEWEST_EDITS:
+            odds.append(fit(words, edits, context=len(SETTING), plain=plain))
+    return tuple(odds)
+
+
+def edited(odds: Sequence[Odds], rows: np.ndarray) -> np.ndarray:
+    """A word is as doubtful as the kind of edit that explains it best."""
+    return np.max([each.edited(rows) for each in odds] or [np.full(len(rows), 0.5)], axis=0)
 
 
 def fit(words: np.ndarray, decoys: np.ndarray, *, context: int, plain: float) -> Odds:

@@ -1,117 +1,111 @@
-"""Forcing stretches of the record, and their decoys, through a second model."""
+"""Asking a second model about a draft: for its own transcript, and to weigh edits."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from onrecord.align.chain import Chain
-from onrecord.data.interval import Interval, split_at_pauses
-from onrecord.data.rescoring import GAP, WINDOW, Query, Text
-from onrecord.data.script import Script
-from onrecord.data.sound import RATE
-from onrecord.score.synthetic_edits import EditedCopy
+from onrecord.data.rescoring import GAP, WINDOW, Edit, Rescored, Rescorer
+from onrecord.score.differences import Words, pair_words
+from onrecord.score.draft import Draft
 from onrecord.text import Language
 
-LONGEST = 14 * RATE  # longer sentences are looked at in parts, which also packs windows well
-MARGIN = RATE // 5
+
+class SecondLook:
+    """The stretches of a draft, packed into windows and heard once."""
+
+    def __init__(
+        self,
+        rescorer: Rescorer,
+        flac: Path,
+        draft: Draft,
+        language: Language,
+        progress: Callable[[float], None],
+        *,
+        transcribe: bool,
+    ) -> None:
+        self._language, self._windows = language, _packed(draft.stretches)
+        spans = [draft.stretches[["start", "end"]][each].tolist() for each in self._windows]
+        self._encoded = []
+        for encoded in rescorer.encode(flac, spans, language, transcribe=transcribe):
+            self._encoded.append(encoded)
+            progress(1 / len(spans))
+
+    def transcripts(
+        self, heard: Sequence[Words], written: Sequence[Words]
+    ) -> tuple[list[Words], dict[str, str], dict[str, str]]:
+        """The model's words in each stretch, shared out as the listener's are; how it spells
+        them; and in which stretch it spells one with an apostrophe."""
+        found: list[list[str]] = [[] for _ in heard]
+        spellings: dict[str, str] = {}
+        elisions: dict[str, str] = {}
+        for window, encoded in zip(self._windows, self._encoded, strict=True):
+            known = {word for stretch in window for word in written[stretch]}
+            printed, words, opens = self._words(encoded.transcript, known)
+            within = {each for each, first in zip(printed, opens, strict=True) if not first}
+            printed = [
+                each if each in within or _is_pronoun(each) else each.lower() for each in printed
+            ]
+            spellings = dict(zip(words, printed, strict=True)) | spellings
+            guides = [heard[stretch] or written[stretch] for stretch in window]
+            owners = [n for n, guide in zip(window, guides, strict=True) for _ in guide]
+            for first, last, start, end, _ in pair_words(sum(guides, ()), tuple(words)):
+                if first == last and first and not opens[start]:
+                    first = last = first - 1
+                for n in range(start, end):
+                    at = first + (n - start) * (last - first) // (end - start)
+                    found[owner := owners[min(at, len(owners) - 1)]].append(words[n])
+                    if "'" in printed[n]:
+                        elisions[f"{owner} {words[n]}"] = printed[n]
+        return list(map(tuple, found)), spellings, elisions
+
+    def rescore(
+        self, draft: Draft, edits: Sequence[Edit], printed: Callable[[str], str]
+    ) -> Rescored:
+        """`draft` has the same stretches as the one that was heard, and `edits` are in order."""
+        found = Rescored(np.zeros(len(edits), "f4"), *np.zeros((2, len(draft.slots)), "f4"))
+        firsts = np.array([edit.first for edit in edits], int)
+        for window, encoded in zip(self._windows, self._encoded, strict=True):
+            spans = [(a, b + 1) for a, b in draft.stretches[["slot", "end_slot"]][window].tolist()]
+            slots = [slot for span in spans for slot in range(*span)]
+            own = [n for span in spans for n in range(*np.searchsorted(firsts, span))]
+            place = {slot: at for at, slot in enumerate(slots)}
+            asked = [
+                Edit(place[first], place[last], tuple(map(printed, words)))
+                for first, last, words in map(edits.__getitem__, own)
+            ]
+            words, marks = ([each[n] for n in slots] for each in (draft.printed, draft.marks))
+            answer = encoded.rescore(words, marks, asked)
+            found.gains[own], found.costs[slots], found.probabilities[slots] = answer
+        return found
+
+    def _words(self, text: str, known: set[str]) -> tuple[list[str], list[str], list[bool]]:
+        """Each word as printed, as read (if possible as a `known` one), and if it is first."""
+        language, rows = self._language, list[tuple[str, str, bool]]()
+        parts = language.word.split(text)
+        for before, word in zip(parts[::2], parts[1::2], strict=False):
+            readings = language.say(word) or (language.fold(word),)
+            reading = next((each for each in readings if each in known), readings[0])
+            if reading and reading not in language.fillers:
+                rows.append((word, reading, not rows or bool(re.search("[.!?]", before))))
+        return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]
 
 
-@dataclass(frozen=True, slots=True)
-class Stretch:
-    first: int  # words of the chain
-    last: int
-    start: int
-    end: int
+def _is_pronoun(word: str) -> bool:
+    """English has one word that keeps its capital inside a sentence, and is no name."""
+    return word.startswith("I'")
 
 
-def stretches(line: Chain, spans: np.ndarray, wanted: np.ndarray) -> list[Stretch]:
-    """The parts of sentences that hold a wanted word. `spans` has each word's start and end."""
-    timed = np.flatnonzero(spans[:, 0] >= 0)
-    starts, ends = spans[timed].T
-    pauses = np.concatenate([[2 * MARGIN], starts[1:] - ends[:-1], [2 * MARGIN]])
-    margins = np.minimum(pauses // 2, MARGIN)
-    breaks = np.diff(line.words["sentence"][timed])
-
-    def merit(run: Interval, places: np.ndarray, pauses: np.ndarray) -> np.ndarray:
-        return pauses * np.minimum(places - run.start, run.end - places) ** 0.5
-
-    found = []
-    for a, b in split_at_pauses(starts, ends, breaks, LONGEST, merit):
-        if wanted[timed[a:b]].any():
-            end = min(ends[b - 1] + margins[b], starts[a] + LONGEST + MARGIN)
-            found.append(Stretch(timed[a], timed[b - 1] + 1, starts[a] - margins[a], end))
-    return found
-
-
-def queries(
-    chosen: Sequence[Stretch],
-    line: Chain,
-    decoys: Sequence[EditedCopy],
-    scripts: Sequence[Script],
-    language: Language,
-) -> tuple[list[Query], list[np.ndarray]]:
-    """What to ask, and for the chain and each edited copy, its words in the order of asking."""
-    words, marks = _as_printed(line, scripts)
-    everyone = np.arange(len(words))
-    versions = [EditedCopy(line, everyone, everyone, everyone[:0], everyone[:0]), *decoys]
-
-    def members(version: EditedCopy, stretch: Stretch) -> range:
-        return range(*np.searchsorted(version.slots, [stretch.first, stretch.last]))
-
-    def text(version: EditedCopy, window: list[Stretch]) -> Text:
-        said, before = [], [" "]
-        for index in (i for stretch in window for i in members(version, stretch)):
-            slot, origin = version.slots[index], version.origins[index]
-            invented = version.line.forms[version.line.words["form"][index]][0]
-            word = words[origin] if origin >= 0 else invented
-            said.append(word if origin == slot else word.lower())
-            doubled = index + 1 < len(version.slots) and version.slots[index + 1] == slot
-            before.append(" " * language.spaced if doubled else marks[slot])
-        return Text(tuple(said), tuple(before))
-
-    windows = _packed(chosen)
-    asked = [
-        Query(tuple((int(s.start), int(s.end)) for s in w), tuple(text(v, w) for v in versions))
-        for w in windows
-    ]
-    order = [[i for w in windows for stretch in w for i in members(v, stretch)] for v in versions]
-    return asked, [np.array(words, np.int64) for words in order]
-
-
-def _as_printed(line: Chain, scripts: Sequence[Script]) -> tuple[list[str], list[str]]:
-    """Each word in the record's own spelling, and the punctuation and space that follow it."""
-    texts = {script.name: script.texts for script in scripts}
-    words, marks = [], []
-    rows = line.words[["sentence", "char_start", "char_end"]].tolist()
-    for (sentence, start, end), (following, resumes, _) in pairwise([*rows, (-1, 0, 0)]):
-        transcript, _, speech, _, closes = line.sentences[sentence].tolist()
-        text = texts[line.transcripts[transcript]][speech]
-        between = text[end:resumes] if following == sentence else text[end:closes] + " "
-        words.append(text[start:end])
-        marks.append("".join(m for m in between if m in ".,;:?!")[:1] + " " * (between != ""))
-    return words, marks
-
-
-def _packed(chosen: Sequence[Stretch]) -> list[list[Stretch]]:
+def _packed(stretches: np.ndarray) -> list[list[int]]:
     """Fill windows in order of time, going back to put a short stretch where there is room."""
-    windows: list[list[Stretch]] = []
+    windows: list[list[int]] = []
     room: list[int] = []
-    for stretch in chosen:
-        length = stretch.end - stretch.start + GAP
-        recent = range(max(len(room) - 3, 0), len(room))
-        at = next((i for i in recent if room[i] >= length), len(room))
-        if at == len(room):
+    for number, length in enumerate((stretches["end"] - stretches["start"] + GAP).tolist()):
+        at = next((n for n in range(max(len(room) - 2, 0), len(room)) if room[n] >= length), -1)
+        if at < 0:
             windows.append([])
             room.append(WINDOW)
-        windows[at].append(stretch)
+        windows[at].append(number)
         room[at] -= length
     return windows
-
-
-def columns(found: np.ndarray) -> np.ndarray:
-    """WORD_COSTS as features. The first is context; then come the predecessor's and its own."""
-    previous = np.nan_to_num(np.roll(found["opening"] + found["rest"], 1))
-    own = found["opening"], found["rest"], found["following"]
-    return np.log1p(np.column_stack([found["doubt"], previous, *own]))

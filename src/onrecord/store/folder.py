@@ -13,7 +13,6 @@ import msgspec
 from onrecord.data.alignment import Alignment
 from onrecord.data.passage import Match
 from onrecord.data.recognition import Emissions, Hypothesis
-from onrecord.data.rescoring import Answers, Query
 from onrecord.data.script import Script
 from onrecord.data.sound import Sound
 from onrecord.data.transcript import Transcript
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
     from numpy import ndarray
 
     from onrecord.match import Index
-    from onrecord.score import Calibration, Evidence
+    from onrecord.score import Calibration, Evidence, Lattices
     from onrecord.speakers import Mfcc, VoiceModel
 
 T = TypeVar("T")
@@ -64,9 +63,8 @@ MATCHES = Shelf("cache/matches", Match)
 FOOTPRINTS: Shelf["ndarray"] = Shelf("data/footprints", "numpy:ndarray")
 LANDMARKS: Shelf["ndarray"] = Shelf("data/landmarks", "numpy:ndarray")
 LEFTOVERS = Shelf("data/leftovers", Hypothesis)
-EVIDENCE: Shelf["Evidence"] = Shelf("cache/evidence", "onrecord.score:Evidence")
-QUERIES = Shelf("cache/queries", tuple[Query, ...])
-ANSWERS: Shelf[Answers] = Shelf("cache/answers", Answers)
+EVIDENCE: Shelf["Evidence | None"] = Shelf("cache/evidence", "onrecord.score:MaybeEvidence")
+LATTICES: Shelf["Lattices"] = Shelf("cache/lattices", "onrecord.score:Lattices")
 
 
 class Receipt(msgspec.Struct):

@@ -206,6 +206,9 @@ def alignment_without(
             changes[each.name] = _renumbered(value, "word", shown)
         elif "start" in columns:
             changes[each.name] = value[~_inside(silenced, value["start"], value["end"])]
+        elif isinstance(value, dict):  # by word
+            rows = np.cumsum(shown) - 1
+            changes[each.name] = {int(rows[n]): text for n, text in value.items() if shown[n]}
         elif isinstance(value, tuple) and len(value) in (0, len(words)):
             changes[each.name] = tuple(compress(value, shown.tolist()))
         else:

@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,23 +12,18 @@ from torch import nn
 from torch.nn import functional
 
 from onrecord.data.alignment import Alignment
-from onrecord.data.recognition import Recognition
+from onrecord.data.recognition import SPACE, Emissions
 from onrecord.data.script import Script
-from onrecord.listen.emissions import greedy_decode, top_labels
+from onrecord.listen.emissions import top_labels
 from onrecord.listen.heads import Heads, new_heads
 from onrecord.listen.runtime import device_and_dtype
 from onrecord.listen.whisper.mel import HOP
 from onrecord.listen.whisper.model import Whisper
-from onrecord.listen.whisper.transcribe import transcribe
-from onrecord.match import Index, candidates, match
-from onrecord.score import calibrate, gather_evidence, judge
 from onrecord.system.machine import cores
 from onrecord.teach.excerpts import SPEEDS, Excerpt
-from onrecord.teach.pseudo_labels import pseudo_labels
+from onrecord.teach.pseudo_labels import Alignments, pseudo_labels
 from onrecord.text import Language
 from onrecord.text.labels import Speller
-
-Alignments = Mapping[int, Alignment]  # by excerpt
 
 MOST_NUMBERS = 400_000_000  # of the encoder's output that are held in memory, two bytes each
 MOST_LETTERS = 4000
@@ -36,107 +31,98 @@ FEWEST_STEPS = 250
 BATCH = 1000  # frames
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.5
 
+Hidden = Callable[[int, str], bool]  # whether a head is kept from a word's spelling
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
     encodings: Sequence[torch.Tensor]  # the encoder's frames for one stretch, at several speeds
-    labels: Sequence[int]
+    labels: Sequence[int]  # one past the alphabet stands for any word (a wildcard)
+    wild: Sequence[tuple[float, float]] = ()  # the shares of the stretch where those may lie
 
 
-@dataclass
 class Trainer:
-    """Excerpts and their encodings, with the steps of self-training that work on them."""
+    """Excerpts and their encodings, at as many speeds as memory has room for."""
 
-    model: Whisper
-    excerpts: list[Excerpt]
-    language: Language
-    index: Index
-    load_script: Callable[[str], Script]
-    progress: Callable[[float], None]  # shares of the whole job
-    scripts: dict[str, Script] = field(default_factory=dict)  # those met so far
-    encodings: list[list[torch.Tensor]] = field(default_factory=list)  # by excerpt and speed
-    alphabet: tuple[str, ...] = ()
-
-    def transcribe(self, number: int) -> Recognition:
-        """Once only: where Whisper loses its way, a fresh excerpt is the better use of time."""
-        voiced = self.excerpts[number].voiced
-        return Recognition(transcribe(self.model, voiced, self.language, halvings=0))
-
-    def align(self, recognitions: Mapping[int, Recognition]) -> Alignments:
-        evidence, aligned = {}, 0
-        for number, recognition in recognitions.items():
-            scripts = [self.load_script(name) for name in candidates(recognition.heard, self.index)]
-            matched = match(recognition.heard, scripts)
-            if not self.alphabet:
-                self.scripts |= {script.name: script for script in scripts}
-            if matched.passages:
-                audio, synthetic = self.excerpts[number].audio, aligned % 4 == 0
-                evidence[number] = gather_evidence(
-                    recognition, matched, scripts, self.language, audio=audio, synthetic=synthetic
-                )
-                aligned += 1
-        calibration = calibrate(evidence.values())
-        return {number: judge(each, calibration) for number, each in evidence.items()}
-
-    def prepare(self, share: float) -> None:
-        """Settle the alphabet and run the encoder, at as many speeds as memory has room for."""
-        letters: Counter[str] = Counter()
-        for script in self.scripts.values():
-            letters.update("".join(_letters(form[0]) for form in script.forms))
+    def __init__(
+        self,
+        model: Whisper,
+        excerpts: Sequence[Excerpt],
+        scripts: Iterable[Script],
+        language: Language,
+        progress: Callable[[float], None],
+    ) -> None:
+        self.device, self.language = model.device, language
+        letters = Counter("".join(_letters(form[0]) for each in scripts for form in each.forms))
         common = (letter for letter, count in letters.most_common(MOST_LETTERS) if count > 1)
         self.alphabet = "", " ", *sorted(set(common) - {" ", *"0123456789"})
 
-        room = MOST_NUMBERS // self.model.decoder.config.d_model
-        lengths = np.cumsum([len(excerpt) for excerpt in self.excerpts])
-        self.excerpts = self.excerpts[: np.searchsorted(lengths, room) + 1]
+        room = MOST_NUMBERS // model.decoder.config.d_model
+        lengths = np.cumsum([len(excerpt) for excerpt in excerpts])
+        self.excerpts = excerpts[: np.searchsorted(lengths, room) + 1]
         speeds = SPEEDS[: max(room // lengths[-1], 1)]
+        self.encodings = []  # by excerpt and speed
         for excerpt in self.excerpts:
-            self.encodings.append([excerpt.encode(self.model, speed) for speed in speeds])
-            self.progress(share / len(self.excerpts))
+            self.encodings.append([excerpt.encode(model, speed) for speed in speeds])
+            progress(1 / len(self.excerpts))
 
     def new_heads(self, count: int) -> Heads:
         frames = torch.cat([encodings[0][::20] for encodings in self.encodings])
         return new_heads(count, frames, len(self.alphabet))
 
-    def train(self, heads: Heads, alignments: Alignments, epochs: int, share: float) -> None:
+    def train(
+        self,
+        heads: Heads,
+        alignments: Alignments,
+        epochs: int,
+        progress: Callable[[float], None],
+        hidden: Hidden = lambda head, word: False,
+    ) -> None:
         """Head k never sees the excerpts of fold k; a lone head sees all."""
-        examples = [
-            (n % len(heads), e) for n in alignments for e in self._examples(n, alignments[n])
-        ]
         by_head = [
-            [example for fold, example in examples if fold != head or len(heads) == 1]
+            [
+                example
+                for number, alignment in alignments.items()
+                if number % len(heads) != head or len(heads) == 1
+                for example in self._examples(number, alignment, head, hidden)
+            ]
             for head in range(len(heads))
         ]
         frames = sum(len(example.encodings[0]) for chosen in by_head for example in chosen)
         steps = max(epochs * frames // len(heads) // BATCH, FEWEST_STEPS)
-        train_heads(heads, by_head, steps, lambda: self.progress(share / steps / len(heads)))
+        train_heads(heads, by_head, steps, lambda: progress(1 / steps / len(heads)))
 
     @torch.inference_mode()
-    def recognise(self, heads: Heads) -> Alignments:
-        recognitions = {}
-        for number, (excerpt, encodings) in enumerate(
-            zip(self.excerpts, self.encodings, strict=True)
-        ):
-            logits = heads[number % len(heads)](encodings[0].to(self.model.device, torch.float32))
-            probabilities = logits.softmax(dim=1).cpu().numpy()
-            emissions = top_labels(self.alphabet, [probabilities], excerpt.voiced.positions, HOP)
-            recognitions[number] = Recognition(greedy_decode(emissions, self.language), emissions)
-        return self.align(recognitions)
+    def emissions(self, head: nn.Module, number: int) -> Emissions:
+        logits = head(self.encodings[number][0].to(self.device, torch.float32))
+        probabilities = logits.softmax(dim=1).cpu().numpy()
+        return top_labels(
+            self.alphabet, [probabilities], self.excerpts[number].voiced.positions, HOP
+        )
 
-    def _examples(self, number: int, alignment: Alignment) -> list[Example]:
+    def _examples(
+        self, number: int, alignment: Alignment, head: int, hidden: Hidden
+    ) -> list[Example]:
         speller, examples = Speller(self.alphabet), []
+        positions = self.excerpts[number].voiced.positions
         for label in pseudo_labels(alignment):
-            first, last = np.searchsorted(
-                self.excerpts[number].voiced.positions, [label.span.start, label.span.end]
-            )
-            text = f"{label.text} " if self.language.spaced else label.text.replace(" ", "")
-            labels = speller.spell(text)
+            first, last = np.searchsorted(positions, label.span)
+            labels, wild = [], []
+            for n in label.words.tolist():
+                word = alignment.spoken[n]
+                if not word or hidden(head, word) or any(map(str.isdigit, word)):
+                    labels.append(speller.unknown)
+                    span = np.searchsorted(positions, alignment.words[["start", "end"]][n].tolist())
+                    wild.append(tuple((span + np.array([-1, 1]) - first) / max(last - first, 1)))
+                else:
+                    labels += speller.spell(word if self.language.spaced else word.replace(" ", ""))
+                labels += [SPACE] * self.language.spaced
             encodings = [
                 encoding[first * SPEEDS[0] // speed : last * SPEEDS[0] // speed]
                 for speed, encoding in zip(SPEEDS, self.encodings[number], strict=False)
             ]
-            if 0 < len(labels) < min(map(len, encodings)) and not any(map(str.isdigit, label.text)):
-                examples.append(Example(encodings, labels))
+            if len(wild) < len(label.words) and 0 < len(labels) < min(map(len, encodings)):
+                examples.append(Example(encodings, labels, wild))
         return examples
 
 
@@ -173,20 +159,25 @@ def _train_head(
     )
     waiting: list[int] = []
     for _ in range(steps):
-        encodings, labels = [], []
+        encodings, labels, wild = [], [], []
         lengths: list[int] = []
         while sum(lengths) < BATCH:
             waiting = waiting or order.permutation(len(examples)).tolist()
             example = examples[waiting.pop()]
             encodings.append(example.encodings[int(order.integers(len(example.encodings)))])
             labels.append(example.labels)
-            lengths.append(len(encodings[-1]))
+            length = len(encodings[-1])
+            wild.append(torch.full((length, 1), -50.0))
+            for start, end in example.wild:
+                wild[-1][max(int(start * length), 0) : int(end * length) + 1] = 0
+            lengths.append(length)
         # One shape for every batch: the matrix kernels are built anew for each one they meet.
         frames = functional.pad(torch.cat(encodings), (0, 0, 0, -sum(lengths) % 128)).to(device)
         with torch.autocast(device, dtype, dtype != torch.float32):
             logits = head(frames, masks)[: sum(lengths)]
+        log_probs = torch.cat([logits.float().log_softmax(dim=1), torch.cat(wild).to(device)], 1)
         loss = functional.ctc_loss(
-            nn.utils.rnn.pad_sequence(logits.float().log_softmax(dim=1).split(lengths)),
+            nn.utils.rnn.pad_sequence(log_probs.split(lengths)),
             torch.tensor([label for row in labels for label in row], device=device),
             torch.tensor(lengths),
             torch.tensor([len(row) for row in labels]),

@@ -17,6 +17,8 @@ from onrecord.listen.whisper.checkpoint import load_stack, load_tokenizer
 from onrecord.listen.whisper.mel import FULL_WINDOW, log_mel
 from onrecord.text import Language
 
+TWINS = 8  # spellings of one token, at most
+
 T = TypeVar("T")
 KVCache = list[tuple[torch.Tensor, torch.Tensor]]  # keys and values, for each layer
 
@@ -51,18 +53,21 @@ class Whisper:
         return self.tokenizer.decode_batch([[i] for i in range(self.end)])
 
     @cached_property
-    def twins(self) -> list[list[int]]:
-        """For each token up to the end mark, those that differ from it only in case or spacing."""
+    def twins(self) -> np.ndarray:
+        """For each token up to the end mark, those that differ only in case or spacing, then -1."""
         keys = [i if "\ufffd" in p else p.strip().casefold() for i, p in enumerate(self.pieces)]
         groups: dict[str | int, list[int]] = {}
-        for token, key in enumerate(keys):
+        for token, key in enumerate([*keys, self.end]):
             groups.setdefault(key, []).append(token)
-        return [*(groups[key] for key in keys), [self.end]]
+        return np.array([(groups[key] + [-1] * TWINS)[:TWINS] for key in [*keys, self.end]])
 
     @cached_property
-    def punctuation(self) -> np.ndarray:
+    def is_punctuation(self) -> np.ndarray:
         lettered = [any(c.isalnum() or c == "\ufffd" for c in piece) for piece in self.pieces]
-        return np.flatnonzero(np.logical_not(lettered))
+        return np.logical_not([*lettered, True])
+
+    def tokens_of(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False).ids
 
     def prompt(self, language: Language) -> list[int]:
         task = [f"<|{whisper_code(language.code)}|>", "<|transcribe|>"]
@@ -120,6 +125,24 @@ class Whisper:
         table = self.decoder.embed_tokens.weight
         return torch.nn.functional.linear(self.decoder.layer_norm(states), table).float()
 
+    def decode_tree(
+        self, tokens: np.ndarray, ancestry: np.ndarray, cross_kv: KVCache
+    ) -> torch.Tensor:
+        """Logits of the ordinary tokens after each node of a tree, given which nodes it follows."""
+        mask = torch.as_tensor(ancestry, device=self.device)
+        depths = (mask.sum(dim=1) - 1).clamp(max=self.context - 1)
+        states = self.decoder.embed_tokens(torch.as_tensor(tokens, device=self.device))
+        states = (states + self.decoder.embed_positions.weight[depths])[None]
+        for layer, heard in zip(self.decoder.layers, cross_kv, strict=True):
+            normal = layer.self_attn_layer_norm(states)
+            own = keys_and_values(layer.self_attn, normal)
+            states = states + attend(layer.self_attn, normal, *own, mask=mask)
+            normal = layer.encoder_attn_layer_norm(states)
+            states = states + attend(layer.encoder_attn, normal, *heard)
+            states = states + feed_forward(layer, states)
+        table = self.decoder.embed_tokens.weight[: self.end + 1]
+        return torch.nn.functional.linear(self.decoder.layer_norm(states[0]), table).float()
+
 
 whisper = resident(Whisper)
 
@@ -134,9 +157,10 @@ def attend(
     keys: torch.Tensor,
     values: torch.Tensor,
     causal: bool = False,
+    mask: torch.Tensor | None = None,
 ) -> torch.Tensor:
     queries = split_heads(attention.q_proj(states), attention.num_heads)
-    mixed = scaled_dot_product_attention(queries, keys, values, is_causal=causal)
+    mixed = scaled_dot_product_attention(queries, keys, values, mask, is_causal=causal)
     return attention.out_proj(mixed.transpose(1, 2).flatten(2))
 
 

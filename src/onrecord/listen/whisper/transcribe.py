@@ -10,6 +10,7 @@ from numba import njit
 from onrecord.data.recognition import Hypothesis
 from onrecord.data.sound import RATE
 from onrecord.listen.recognised import heard_from
+from onrecord.listen.whisper import KNOWN
 from onrecord.listen.whisper.mel import FULL_WINDOW, HOP
 from onrecord.listen.whisper.model import KVCache, Whisper
 from onrecord.listen.windows import VoicedAudio, Window
@@ -59,6 +60,19 @@ def transcribe(
     return heard_from([word[2] for word in found], starts, ends, language)
 
 
+@torch.inference_mode()
+def likeliest_languages(model: Whisper, samples: Sequence[VoicedAudio]) -> list[str]:
+    """Whisper's codes, in the order in which it takes the beginnings of these for each language."""
+    codes = [code for code in KNOWN if model.tokenizer.token_to_id(f"<|{code}|>")]
+    tokens = [model.tokenizer.token_to_id(f"<|{code}|>") for code in codes]
+    start = model.tokenizer.token_to_id("<|startoftranscript|>")
+    total = torch.zeros(len(codes))
+    for batch, encoded in model.encode(lambda voiced: voiced.read(0, FULL_WINDOW), samples):
+        opening = torch.tensor([[start]] * len(batch), device=model.device)
+        total += model.decode(opening, model.cross_kv_cache(encoded), [])[:, 0, tokens].sum(0).cpu()
+    return [codes[n] for n in total.argsort(descending=True).tolist()]
+
+
 def _skips(words: list[tuple[str, int, int]], length: int) -> bool:
     edges = [0, *(edge for _, first, last in words for edge in (first, last)), length]
     return bool(np.diff(edges)[::2].max() > LONGEST_GAP)
@@ -68,13 +82,13 @@ def _decode_windows(
     model: Whisper, voiced: VoicedAudio, windows: Sequence[Window], language: Language
 ) -> Iterator[tuple[Window, Decoded]]:
     def decode(encoded: torch.Tensor, batch: Sequence[Window]) -> Iterator[Decoded]:
-        return _greedy_decode(model, encoded, [w.last - w.first for w in batch], language)
+        return greedy_decode(model, encoded, [w.last - w.first for w in batch], language)
 
     for batch, encoded in model.encode(lambda w: voiced.read(w.first, w.last), windows):
         yield from zip(batch, model.batching.map(decode, encoded, batch), strict=True)
 
 
-def _greedy_decode(
+def greedy_decode(
     model: Whisper, encoded: torch.Tensor, lengths: list[int], language: Language
 ) -> Iterator[Decoded]:
     prompt = model.prompt(language)
