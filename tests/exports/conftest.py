@@ -45,7 +45,7 @@ def turns():
 def corpus(tmp_path_factory):
     """Two sittings. One has an awkward name, awkward texts, and a record that is not verbatim."""
     sittings = {"first sitting": _named(1)[:3] + AWKWARD + _named(1)[3:], "second": _named(2)}
-    return fakes.corpus(tmp_path_factory.mktemp("exports"), sittings, speakers=True)
+    return fakes.corpus(tmp_path_factory.mktemp("exports"), sittings, speakers=True, restore=False)
 
 
 @pytest.fixture(scope="session")

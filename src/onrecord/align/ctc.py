@@ -35,7 +35,7 @@ class CtcScorer:
         )
 
     def _spell(self, word: str) -> list[int]:
-        self._spelled[word] = [*(self._speller.spell(word) or [self._speller.unknown]), SPACE]
+        self._spelled[word] = [*(self._speller.spellings(word)[-1] or [self._speller.unknown]), SPACE]
         return self._spelled[word]
 
 
