@@ -63,3 +63,24 @@ def test_a_restored_word_has_its_kind_and_the_records_form(tmp_path):
 
 def test_a_word_that_only_the_record_has_is_pointed_out(corpus):
     assert "record has" in search(corpus, "am").hint
+
+
+def test_a_sentence_that_a_build_restored_and_cut_in_parts_is_one_sentence(tmp_path):
+    text = (
+        "The ferry is very late again, and nobody in the island council knows the reason"
+        " for the delay this winter."
+    )
+    said = text.replace("very ", "").replace("island", "island zebra").replace("again,", "again.")
+    said = said.replace("reason", "reason.")
+    turn = {"speaker": "Ann Lee", "text": text, "said": said}
+    corpus = fakes.corpus(
+        tmp_path, {"a": [*fakes.speeches(1), turn, *fakes.speeches(2)]}, filters={"max_duration": 5}
+    )
+    clips = [clip for clip in corpus.segments(all=True) if clip.speaker == "Ann Lee"]
+    assert len(clips) > 1 and any("record_text" in clip.meta for clip in clips)
+    heard = text.replace("very ", "").replace("island", "island [zebra]")
+    for unrecorded, line in [(True, heard), (False, text)]:
+        assert found(corpus, "<s> []+ </s> within <s/>", unrecorded=unrecorded) == [line[:-1]]
+    assert search(corpus, "zebra")[0].sentence == pytest.approx(
+        (clips[0].start, clips[-1].end), abs=1e-3
+    )
