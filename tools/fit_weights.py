@@ -43,9 +43,10 @@ SHARED = Path(os.environ.get("ONRECORD_SHARED", Path(__file__).resolve().parents
 sys.path.append(str(SHARED / "bench"))
 import score as scorer  # noqa: E402
 
+ROUGH = {"sitting-mdw"}
 SECOND_LOOK = "openai/whisper-base"
-CAUSES = 3  # of error, in the noisy-or
-SHARED_DECAY, OWN_DECAY = 0.3, 3.0  # of the weights that all setups share, and of each one's own
+CAUSES = 4  # of error, in the noisy-or
+SHARED_DECAY, OWN_DECAY = 0.3, 1.5  # of the weights that all setups share, and of each one's own
 
 
 @dataclass
@@ -59,6 +60,7 @@ class Case:
     audio: Any
     odds: tuple
     said: Any  # a Timeline
+    rough: bool = False  # whether its word times are too rough to judge a part of a sentence
     searches: list = field(default_factory=list)
 
     def __post_init__(self):
@@ -121,7 +123,7 @@ class Case:
         extras = alignment.extras[~alignment.extras["hesitation"]]
         gaps, joined = starts[1:] - ends[:-1], np.diff(sentence) == 0
         crowded = np.diff(np.searchsorted(extras["start"], starts)) > 0
-        cuts = np.flatnonzero(~joined | ((gaps >= PAUSE) & ~crowded)) + 1
+        cuts = np.flatnonzero(~joined | ((gaps >= PAUSE) & ~crowded & (not self.rough))) + 1
         margins = np.pad(
             np.where(joined, gaps // 2, np.minimum(gaps // 2, PAUSE)), 1, constant_values=PAUSE
         )
@@ -159,7 +161,7 @@ def _solve(loss, setups, shape, start=None):
     first = np.zeros((len(setups) + 1, *shape))
     first[0] = 0 if start is None else start
     parts = minimize(
-        total, first.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 120}
+        total, first.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 200}
     ).x.reshape(first.shape)
     return {setup: parts[0] + parts[n] for n, setup in enumerate(setups, 1)}
 
@@ -254,7 +256,7 @@ def cases_of(bench_set, corpus, setup):
             words = scorer.Timeline(row for row in said[name] if scorer.full_words(row[0]))
             found.append(((evidence, list(lattices), recognition, language, audio), words))
     odds = learn_odds([own[0].examples for own, _ in found])
-    return [Case(*own, odds, words) for own, words in found]
+    return [Case(*own, odds, words, Path(bench_set).name in ROUGH) for own, words in found]
 
 
 def main():

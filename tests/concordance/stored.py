@@ -9,6 +9,7 @@ from cut.planted import plant
 from onrecord.corpus import Corpus
 from onrecord.data.passage import Pairing
 from onrecord.data.sound import LEVEL_HOP, RATE, Sound
+from onrecord.settings import Filters, Settings
 from onrecord.store.catalogue import FORMAT, Catalogue, RecordingEntry, TranscriptEntry
 from onrecord.store.folder import ALIGNMENTS, SCRIPTS, SOUNDS, TRANSCRIPTS, Store
 from onrecord.system import files
@@ -37,5 +38,6 @@ def stored(path, plans, language="en", *, audio=True, speech=lambda each: each, 
         recording = replace(recording, pairings=pairings, repeats=repeated)
         recordings[name] = RecordingEntry(recording, language, key, key if audio else None)
         transcripts[title] = TranscriptEntry(f"{title}.txt", key, key)
-    store.publish(Catalogue(FORMAT, language, recordings=recordings, transcripts=transcripts))
+    settings = Settings(filters=Filters(min_score=0.65))  # for which the plans are written
+    store.publish(Catalogue(FORMAT, language, "", settings, {}, recordings, transcripts))
     return Corpus(path)

@@ -7,7 +7,7 @@ from concordance.stored import stored
 from onrecord import Corpus
 from onrecord.review.recalibration import FEWEST, Recalibration, measure
 
-PLAN = "Surely@0.99 so. " * 40 + "Maybe@0.9 so. " * 40 + "Hardly@0.5 so. " * 5
+PLAN = "Surely@0.99 so. " * 40 + "Maybe@0.8 so. " * 40 + "Hardly@0.5 so. " * 5
 
 
 def sampled(*bands):
@@ -86,7 +86,7 @@ def test_a_few_judgements_change_no_other_clip(tmp_path):
     corpus = stored(tmp_path, {"monday": PLAN})
     for clip in list(corpus.segments())[: FEWEST - 1]:
         corpus.judge(clip, "wrong", sampled=True)
-    assert {clip.score for clip in corpus.segments()} == {0.99, 0.9}
+    assert {clip.score for clip in corpus.segments()} == {0.99, 0.8}
 
 
 def test_the_fit_is_to_the_scores_that_a_rebuild_gives(tmp_path):

@@ -35,7 +35,10 @@ class CtcScorer:
         )
 
     def _spell(self, word: str) -> list[int]:
-        self._spelled[word] = [*(self._speller.spellings(word)[-1] or [self._speller.unknown]), SPACE]
+        self._spelled[word] = [
+            *(self._speller.spellings(word)[-1] or [self._speller.unknown]),
+            SPACE,
+        ]
         return self._spelled[word]
 
 

@@ -28,9 +28,12 @@ NEAR = RATE // 2
 BLANK_BIAS = 3  # nats; a head that is unsure of a letter leaves it out, which is no evidence
 # Median gains in nats: by the head alone, and then with half of Whisper's added.
 SUSPECT, DOUBTFUL, LIKELY, PLAIN = 2.5, 0.5, 4.0, 7.0
-MENDING = 4  # plain habits, from which the clerks are known to mend words, and less is believed
+# Whisper's own median gain. It prefers any real word, but where a head merely spells by ear, as in
+# English, it objects far more.
+AGREED, CONTRADICTED = -2.5, -7.0
+MENDING = 4  # plain, agreed habits, from which the clerks are known to mend words
 CLEAR = 0.5  # nats by which a spelling must lead the next to be taught
-MOST_SUSPECTS, WITNESSED = 100, 10  # words, and occurrences of each that Whisper hears
+MOST_SUSPECTS, WITNESSED = 60, 10  # words, and occurrences of each that Whisper hears
 
 Place = tuple[int, int]  # an excerpt, and a word of its alignment
 
@@ -101,19 +104,22 @@ def find_habits(
 ) -> dict[str, str]:
     """The spoken form of each word that is seldom said as written; "" if it cannot be spelled."""
     suspects = [each for each in weighed if np.median(each.gains, axis=0).max() > SUSPECT]
-    found = []
+    found: dict[str, str] = {}
+    plain: dict[str, str] = {}
     for each in sorted(suspects, key=lambda each: -len(each.places))[:MOST_SUSPECTS]:
         heard = np.median(each.gains, axis=0)
         if anyascii(each.rivals[heard.argmax()]) == anyascii(each.word):
             continue  # an accent or a tone that the head has seen too seldom
-        support = heard + _witnessed(each, alignments, excerpts, rescorer, language) / 2
+        witness = _witnessed(each, alignments, excerpts, rescorer, language)
+        support = heard + witness / 2
         best, *others = np.argsort(-support).tolist()
         clear = not others or support[best] - support[others[0]] > CLEAR
-        if np.mean(each.gains[:, best] > 0) > 0.6:
-            found.append((each.word, each.rivals[best] if clear else "", support[best]))
-    mending = sum(support > PLAIN for *_, support in found) >= MENDING
-    doubted, believed = (DOUBTFUL, LIKELY) if mending else (PLAIN, PLAIN)
-    return {w: said if gain > believed else "" for w, said, gain in found if gain > doubted}
+        if support[best] > DOUBTFUL and np.mean(each.gains[:, best] > 0) > 0.6:
+            spelled = clear and support[best] > LIKELY and witness[best] > CONTRADICTED
+            found[each.word] = each.rivals[best] if spelled else ""
+            if support[best] > PLAIN and witness[best] > AGREED:
+                plain[each.word] = found[each.word]
+    return found if len(plain) >= MENDING else plain
 
 
 def relabelled(
