@@ -35,7 +35,7 @@ class ListenSettings:
 class Filters:
     """Limits on a clip; None sets no limit. Durations are seconds, from edge to edge."""
 
-    min_score: float = 0.88
+    min_score: float = 0.87
     max_cer: float | None = None
     cer_over: Literal["reference", "longer"] = "reference"  # what the edits are divided by
     max_speech_cer: float | None = None
