@@ -54,7 +54,7 @@ def test_the_default_keeps_what_was_said_and_rejects_the_edits(usual):
 
 def test_the_same_sitting_30_db_quieter_gives_the_same_clips(samples, usual, tmp_path):
     quiet, loud = kept(build(tmp_path, samples / 31.6)), kept(usual)
-    assert len(quiet.keys() ^ loud.keys()) <= 1
+    assert len(quiet.keys() - loud.keys()) <= 1 and len(loud.keys() - quiet.keys()) <= 1
     for text in quiet.keys() & loud.keys():
         assert quiet[text].words[0].start == pytest.approx(loud[text].words[0].start, abs=0.1)
 

@@ -24,7 +24,20 @@ SEARCHED_WORDS = 20_000  # the commonest, among which a misheard word is looked 
 def from_wordings(draft: Draft, wordings: Sequence[Words]) -> set[Edit]:
     """What makes each stretch of the draft, or a part of it, read as in another wording."""
     rows = zip(draft.wordings(), wordings, draft.stretches["slot"].tolist(), strict=True)
-    return {edit for own, other, at in rows for edit in partial_differences(own, other, at)}
+    found = {edit for own, other, at in rows for edit in partial_differences(own, other, at)}
+    return found.union(*(_slid(draft.folded, edit) for edit in found if edit.first == edit.last))
+
+
+def _slid(folded: Words, insertion: Edit) -> Iterator[Edit]:
+    """The same text from other gaps: the aligner may have taken either copy of a repetition."""
+    at, _, words = insertion
+    while folded[at] == words[0]:
+        at, words = at + 1, (*words[1:], words[0])
+        yield Edit(at, at, words)
+    at, _, words = insertion
+    while folded[at - 1] == words[-1]:
+        at, words = at - 1, (words[-1], *words[:-1])
+        yield Edit(at, at, words)
 
 
 class Respeller:
@@ -83,6 +96,7 @@ def faint(draft: Draft, short_words: Sequence[Words]) -> Iterator[Edit]:
         for size in range(1, LONGEST_REPETITION + 1):
             if all(repeated := folded[at : at + size]):
                 yield Edit(at, at, repeated)
+                yield Edit(at + size, at + size, repeated)
         if word:
             yield Edit(at, at + 1, ())
 

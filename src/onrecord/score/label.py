@@ -22,7 +22,7 @@ from onrecord.text import Language
 
 AS_WRITTEN = 0.3  # of the doubt in a restored word, the share that the record was right after all
 SELDOM = 0.1  # how often a word that the clerks habitually mend is said as they print it
-FEW_SLIPS = 0.08  # of the words
+FEW_SLIPS, FEW_SLIPS_ALONE = 0.08, 0.4  # of the words, with a second look and without
 COUNTED = "surprise", "written", "heard", "heard_more", "transcribed", "transcribed_more"
 ACOUSTIC = "letters", "pace", "presence", "cost", "missing", "extra", "fringe", "murmur", "loud"
 
@@ -109,9 +109,12 @@ class Label:
     def scores(self, weights: Weights, odds: Sequence[Odds]) -> np.ndarray:
         """The probability that each word that was said is right."""
         columns = self.columns(odds)
-        # A listener that is all but flawless lies outside what the weights were fitted on.
-        flawless = (1 - np.exp(columns["slips"]) * USUAL_SLIPS / FEW_SLIPS).clip(0)
-        scores = weights.scores(columns) * (1 - flawless * expit(columns["odds"] - 4))
+        # The better a listener, the more its clear objections are worth. The weights were fitted
+        # on no listener that is all but flawless, so they are not asked beyond what they saw.
+        fewest = FEW_SLIPS if np.any(columns["surprise"]) else FEW_SLIPS_ALONE
+        trust = (1 - np.exp(columns["slips"]) * USUAL_SLIPS / fewest).clip(0)
+        columns["slips"] = columns["slips"].clip(np.log(FEW_SLIPS / USUAL_SLIPS))
+        scores = weights.scores(columns) * (1 - trust * expit(columns["odds"] - 4) ** 2)
         return scores * np.where(self.unspellable(), SELDOM, 1)
 
     def unspellable(self) -> np.ndarray:
@@ -163,12 +166,15 @@ class Label:
         alignment = self._timed(line, aligned)
         own = np.zeros(len(self.tokens))
         own[self.said] = scores
-        own = np.where(self.verdicts == Verdict.SPOKEN, own, AS_WRITTEN * (1 - own) * self.said)
+        slipped = self._by_token([part.columns["heard"] for part in self.parts]) > 0
+        plain = self.verdicts == Verdict.SPOKEN
+        judged = np.where(plain & slipped & (own < 0.5), Verdict.CHANGED, self.verdicts)
+        own = np.where(plain, own, AS_WRITTEN * (1 - own) * self.said)
         added = self.verdicts == Verdict.UNRECORDED
         chances, verdicts = np.zeros(len(line.words)), np.zeros(len(line.words), np.uint8)
         chances[self.words[~added]], verdicts[self.words[~added]] = (
             own[~added],
-            self.verdicts[~added],
+            judged[~added],
         )
         sentence = np.append(line.words["sentence"], -1)
         for word, chance in zip(

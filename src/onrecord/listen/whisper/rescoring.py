@@ -115,7 +115,7 @@ class EncodedWindow:
                 rejoins = before[last]
                 if words[last] and (first == last or (marked and not said)):
                     rejoins = opens[last]  # one mark is enough
-                end = np.searchsorted(passed, passed[rejoins - 1] + FOLLOWING) + 1
+                end = min(int(passed.searchsorted(passed[rejoins - 1] + FOLLOWING)) + 1, len(trunk))
                 paths.append(
                     (tree.branch(start - 1, self._tokens(said) + trunk[rejoins:end]), start, end)
                 )
