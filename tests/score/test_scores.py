@@ -68,7 +68,7 @@ def test_the_share_of_edits_is_found_without_labels(share):
     rng = np.random.default_rng(0)
     edited = rng.random(10_000) < share
     words = rng.normal(size=(10_000, 2)) + np.outer(edited, [0, 3.5])
-    decoys = rng.normal(size=(2000, 2)) + np.array([0, 3.5])
-    probabilities = fit(words, decoys, context=1, plain=0.5).edited(words)
+    synthetic = rng.normal(size=(2000, 2)) + np.array([0, 3.5])
+    probabilities = fit(words, synthetic, context=1, plain=0.5).edited(words)
     assert probabilities.mean() == pytest.approx(share, rel=0.3)
     assert edited[probabilities > 0.8].mean() > 0.8

@@ -13,7 +13,6 @@ SETTING = ("around", "letters", "common", "pace", "presence", "entropy", "neighb
 AGAINST = ("cost", "worst", "mean", "opening", "ending", "missing", "untimed", "other_word")
 BESIDE = ("extra", "fringe", "murmur", "unseparated", "loud")  # signs of an unwritten word
 COLUMN = {name: number for number, name in enumerate(SETTING + AGAINST + BESIDE)}
-DOUBT = 3.0  # nats against a word that earn it a second look
 NEAR = RATE * 3 // 10  # how far outside its sentence a word answers for what is heard
 NEIGHBOURHOOD = 10  # words on each side over which the listener's own error is gauged
 
@@ -81,20 +80,6 @@ def features(
     beside = _between(emissions, aligned, sentence, language, sound, hush, space)
     columns |= zip(BESIDE, beside, strict=True)
     return np.log1p(np.stack([columns[name] for name in COLUMN], axis=1, dtype=np.float32))
-
-
-def feature(rows: np.ndarray, name: str) -> np.ndarray:
-    return np.expm1(rows[:, COLUMN[name]])
-
-
-def doubtful(rows: np.ndarray) -> np.ndarray:
-    against = sum(feature(rows, name) for name in ("cost", "extra", "murmur"))
-    return (against > DOUBT) | (feature(rows, "untimed") > 0)
-
-
-def unheard(rows: np.ndarray) -> np.ndarray:
-    """Whether the listener heard next to nothing where a word was put."""
-    return feature(rows, "presence") < 1
 
 
 def _heard_as_another(

@@ -1,9 +1,9 @@
-"""How likely a word is to be an edit of one kind, learned without labels.
+"""How likely a word is to be an edit of one kind, by positive-unlabelled learning.
 
-The record's own words are a mixture of faithful words and of edits, which look like the decoys.
-A listener's slips seldom look as bad as the plainest decoys, so the words that do tell the share
-of edits. Given that share, the odds that an example is a decoy rather than a word fix its
-probability of being an edit, and a small network is fitted to those odds.
+The record's own words are a mixture of faithful words and of edits, which look like synthetic ones.
+Few recognition errors score as badly as the clearest synthetic edits, so the tail gives the edit
+rate. Given that rate, the odds that an example is synthetic fix its probability of being an edit,
+and a small network is fitted to those odds.
 """
 
 from collections.abc import Sequence
@@ -65,13 +65,13 @@ def edited(odds: Sequence[Odds], rows: np.ndarray) -> np.ndarray:
     return np.max([each.edited(rows) for each in odds] or [np.full(len(rows), 0.5)], axis=0)
 
 
-def fit(words: np.ndarray, decoys: np.ndarray, *, context: int, plain: float) -> Odds:
-    """`plain` is the share of decoys taken to look worse than any slip.
+def fit(words: np.ndarray, planted: np.ndarray, *, context: int, plain: float) -> Odds:
+    """`plain` is the share of synthetic edits taken to look worse than any slip.
 
     The first `context` columns may count either way; more of any other is never better.
     """
     rng = np.random.default_rng(0)
-    words, decoys = (rows[rng.permutation(len(rows))[:MOST_ROWS]] for rows in (words, decoys))
+    words, planted = (rows[rng.permutation(len(rows))[:MOST_ROWS]] for rows in (words, planted))
     centre = words.mean(axis=0, dtype=np.float32)
     columns = np.arange(len(centre) + 1)  # the last is a constant
     of_column = np.r_[columns.repeat(HIDDEN), [context] * HIDDEN, columns]
@@ -79,32 +79,32 @@ def fit(words: np.ndarray, decoys: np.ndarray, *, context: int, plain: float) ->
     decay = np.where(of_column < context, CONTEXT_DECAY, DECAY)
     decay[-1] = 0
 
-    inputs = _inputs(np.concatenate([words, decoys]), centre)
+    inputs = _inputs(np.concatenate([words, planted]), centre)
 
     def solve(start: np.ndarray, share: float, sure: np.ndarray) -> Odds:
-        weights = (1 + sure * CONVICTION / len(decoys)).astype(np.float32)
-        given = inputs, len(decoys) / len(words) / share, weights, decay
+        weights = (1 + sure * CONVICTION / len(planted)).astype(np.float32)
+        given = inputs, len(planted) / len(words) / share, weights, decay
         bounds, options = Bounds(np.where(rising, 0, -np.inf)), {"maxiter": ITERATIONS}
         found = minimize(_loss, start, given, jac=True, bounds=bounds, options=options)
         return Odds(centre, found.x)
 
-    rough = solve(abs(rng.normal(0, 0.1, len(rising))), USUAL_SHARE, np.zeros(len(decoys)))
-    bar = np.quantile(rough.logits(decoys), 1 - plain)
+    rough = solve(abs(rng.normal(0, 0.1, len(rising))), USUAL_SHARE, np.zeros(len(planted)))
+    bar = np.quantile(rough.logits(planted), 1 - plain)
     edits = np.count_nonzero(rough.logits(words) >= bar) / plain
     share = (edits + USUAL_SHARE * USUAL_WORDS) / (len(words) + USUAL_WORDS)
-    return solve(rough.parameters, min(share, 0.5), rough.logits(decoys) >= bar)
+    return solve(rough.parameters, min(share, 0.5), rough.logits(planted) >= bar)
 
 
 def _loss(
     parameters: np.ndarray, inputs: np.ndarray, most: float, weights: np.ndarray, decay: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """The last inputs are decoys, with `weights`. A sure edit has odds `most` of being one."""
+    """The last inputs are synthetic, with `weights`. A sure edit has odds `most` of being one."""
     hidden, logits = _forward(inputs, parameters)
-    edited, planted = expit(logits), slice(-len(weights), None)
-    value = np.log1p(most * edited).sum(dtype=float) + decay @ parameters**2
-    value += (weights * np.logaddexp(0, -logits[planted])).sum(dtype=float)
-    slopes = most * edited * (1 - edited) / (1 + most * edited)
-    slopes[planted] -= weights * (1 - edited[planted])
+    chances, last = expit(logits), slice(-len(weights), None)
+    value = np.log1p(most * chances).sum(dtype=float) + decay @ parameters**2
+    value += (weights * np.logaddexp(0, -logits[last])).sum(dtype=float)
+    slopes = most * chances * (1 - chances) / (1 + most * chances)
+    slopes[last] -= weights * (1 - chances[last])
     outer = _unpack(parameters, inputs.shape[1])[1]
     inner = inputs.T @ (slopes[:, None] * outer * (1 - hidden**2))
     gradient = np.concatenate([inner.ravel(), slopes @ hidden, slopes @ inputs])

@@ -16,7 +16,6 @@ LONGEST_ENDING = 3
 class EditedCopy:
     line: Chain
     slots: np.ndarray  # for each word, the original whose place it takes
-    origins: np.ndarray  # the original whose spelling it has, or -1 if it is new
     sites: np.ndarray  # the words at which an edit shows
     kinds: np.ndarray  # of the edit at each
 
@@ -29,14 +28,12 @@ def plant(line: Chain, seed: int) -> EditedCopy:
     forms = list(line.forms)
     endings = _Endings([forms[number][0] for number in set(form)])
     slots: list[int] = []
-    origins: list[int] = []
     new_forms: list[int] = []
     sites: list[int] = []
     kinds: list[int] = []
 
     def put(slot: int, origin: int) -> None:
         slots.append(slot)
-        origins.append(origin)
         new_forms.append(form[origin] if origin >= 0 else len(forms) - 1)
 
     def same_sentence(word: int, other: int) -> bool:
@@ -75,7 +72,6 @@ def plant(line: Chain, seed: int) -> EditedCopy:
     return EditedCopy(
         replace(line, words=words, forms=tuple(forms)),
         np.array(slots),
-        np.array(origins),
         np.array(sites, np.int64),
         np.array(kinds, np.int8),
     )
