@@ -37,4 +37,4 @@ def test_paths_in_a_recipe_start_from_its_folder(tmp_path):
 
 def test_the_built_in_recipes_load():
     assert recipe_names() == ["default", "eduskunta", "knesset", "parlaspeech"]
-    assert len({resolve(name, {}) for name in recipe_names()}) == 3
+    assert len({resolve(name, {}) for name in recipe_names()}) == 4

@@ -57,6 +57,7 @@ def test_searching_and_playing_a_hit_by_keyboard(visit):
     page.locator("[name=q]").fill('"The" [lemma="harbour"')
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("expected ]")
+    page.wait_for_load_state()  # the script puts the caret at the error
     page.locator("[name=q]").press("]")
     page.keyboard.press("Enter")
     expect(page.locator("#hits mark")).to_have_text(["The harbour "] * 2)
