@@ -44,7 +44,7 @@ from onrecord.text import Language
 ENCODER = "openai/whisper-base"
 FOLDS = 4
 FEWEST_MINUTES, MOST_MINUTES = 10, 180  # of speech to teach from
-AFFORDABLE_MINUTES = 30  # below this, Whisper itself listens wherever it hears better
+AFFORDABLE_MINUTES = 30  # below this, Whisper itself listens if it hears very well
 FEWEST_SEED_MINUTES = 1  # of examples from Whisper
 FIRST_EPOCHS, HIDING_EPOCHS, LAST_EPOCHS = 12, (3, 10), 7
 MOST_FIRST_HEADS, FOUND_ENOUGH = 5, 0.7  # another is taught while less of the sample is found
@@ -83,7 +83,7 @@ def self_train(
         trainer = Trainer(
             whisper(encoder), excerpts, seeds.scripts, language, _share(progress, 0.2)
         )
-        result = _rounds(trainer, seeds, find, encoder, folder, progress, small=small)
+        result = _rounds(trainer, seeds, find, encoder, folder, progress)
         result = replace(result, complete=speech >= MOST_MINUTES)
     except Untaught as cause:
         instead = " Whisper listens instead." if whisper_code(language.code) else ""
@@ -109,8 +109,6 @@ def _rounds(
     encoder: str,
     folder: Path,
     progress: Callable[[float], None],
-    *,
-    small: bool,
 ) -> Outcome:
     excerpts, language = trainer.excerpts, trainer.language
     speech = sum(map(len, excerpts)) / FRAMES_A_MINUTE
@@ -154,7 +152,7 @@ def _rounds(
 
     cer, whisper_cer = error_rate(alignments), error_rate(seeds.alignments)
     measured = f"on clips held back from it, {cer:.0%} of the letters differ from the record"
-    if cer > WORST_CER or (small and whisper_cer < cer):
+    if cer > WORST_CER:
         raise Untaught(f"{measured} ({whisper_cer:.0%} for Whisper); more audio would help")
     weights = save(heads.cpu().state_dict())
     (folder / HEADS).write_bytes(weights)
