@@ -17,7 +17,9 @@ from onrecord.data.recording import Recording
 from onrecord.data.rescoring import Edit
 from onrecord.data.segment import as_recorded
 from onrecord.data.transcript import Speech, Transcript
+from onrecord.score import calibrate
 from onrecord.score.differences import differences, letters
+from onrecord.score.habits import Pooled
 from onrecord.score.lattice import best_path, forward_backward, spans
 from onrecord.settings import Filters
 
@@ -156,3 +158,9 @@ def test_the_ctc_likelihood_is_pytorchs():
     loss = torch.nn.functional.ctc_loss(scores.double(), target, (30,), (6,), reduction="sum")
     expected = float(loss) + ranked[:, 0].sum(dtype=float)
     assert scorer.costs([["ballot"]], np.array([0, 30]))[0] == pytest.approx(expected, abs=0.01)
+
+
+def test_a_reviewers_corrections_become_habits_of_the_corpus():
+    correction = ("and", "it", "is", "late"), ("and", "its", "late")
+    pooled = Pooled(calibrate([], [correction] * 3).habits.values())
+    assert pooled.of((("it", "is"), ("its",))) == (3, 3)
