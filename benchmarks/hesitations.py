@@ -80,7 +80,7 @@ def main():
     found = hesitations.find_hesitations(recognition, emissions, aligned, language, audio)
     cost = (time.process_time() - began) / (audio.sound.length / RATE / 600)
     print(f"{cost:.2f} s of CPU for 10 minutes")
-    extras = timed(recognition, emissions, line, aligned, language, audio, found)[0].extras
+    extras = timed(recognition, emissions, line, aligned, language, audio, found).extras
     spans = np.column_stack([extras["start"], extras["end"]])[extras["hesitation"]]
     report("first half", spans[spans[:, 0] < half], pauses[pauses[:, 0] < half])
     report("second half", spans[spans[:, 0] >= half], pauses[pauses[:, 0] >= half])

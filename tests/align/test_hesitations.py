@@ -29,7 +29,7 @@ def forced(recognition):
 
 
 def aligned(recognition, audio=None, hesitations=None):
-    return timed(recognition, *forced(recognition), ENGLISH, audio, hesitations)[0]
+    return timed(recognition, *forced(recognition), ENGLISH, audio, hesitations)
 
 
 def vowel(length, pitch, first, second):

@@ -37,8 +37,8 @@ def timed(
     language: Language,
     source: Audio | None,
     hesitations: np.ndarray | None = None,
-) -> tuple[Alignment, np.ndarray]:
-    """The sentences that were found; and the start and end of every word of the chain, or -1.
+) -> Alignment:
+    """The sentences that were found, with the times of their words.
 
     `hesitations` are those of `find_hesitations`, if they were found on an earlier alignment.
     """
@@ -84,7 +84,7 @@ def timed(
         compared=tuple(reading for _, reading in readings),
         extras=extras,
         letters=_placed_letters(emissions, aligned, words, spoken),
-    ), spans
+    )
 
 
 def _as_spoken(form: tuple[str, ...], reading: str, language: Language) -> str:

@@ -45,19 +45,18 @@ class Label:
         self.words = np.array([token.word for token in self.tokens])
         self.links = links = evidence.line.words[self.words]
 
-        new, forms = (
-            np.flatnonzero(self.said & (self.verdicts != Verdict.SPOKEN)),
-            evidence.line.forms,
-        )
+        forms = list(evidence.line.forms)
         numbers = {form: number for number, form in enumerate(forms)}
-        readings = [(self.tokens[n].reading,) for n in new]
-        forms += tuple(dict.fromkeys(form for form in readings if form not in numbers))
-        numbers = {form: number for number, form in enumerate(forms)}
-        links["form"][new] = [numbers[form] for form in readings]
+        for n in np.flatnonzero(self.said & (self.verdicts != Verdict.SPOKEN)).tolist():
+            form = (self.tokens[n].reading,)
+            if form not in numbers:
+                numbers[form] = len(forms)
+                forms.append(form)
+            links["form"][n] = numbers[form]
         stretches = self._by_token([p.label.stretches[p.label.slots["stretch"]] for p in parts])
         links["earliest"] = emissions.ends[stretches["first"]]
         links["latest"] = emissions.starts[stretches["last"] - 1]
-        self.line = replace(evidence.line, words=links[self.said], forms=forms)
+        self.line = replace(evidence.line, words=links[self.said], forms=tuple(forms))
         self.aligned = forced_align(emissions, self.line, language)
 
     def columns(self, odds: Sequence[Odds]) -> Columns:
@@ -199,7 +198,7 @@ class Label:
 
     def _timed(self, line: Chain, aligned: ForcedAlignment) -> Alignment:
         heard = self.recognition, self.emissions, line, aligned, self.language, self.audio
-        return timed(*heard, self.evidence.hesitations)[0]
+        return timed(*heard, self.evidence.hesitations)
 
     def _by_token(self, by_slot: Sequence[np.ndarray]) -> np.ndarray:
         slots = ([token.slot for token in part.tokens] for part in self.parts)

@@ -56,7 +56,7 @@ def align(excerpts: Mapping[int, Found], language: Language) -> Alignments:
         if len(alignments) % CALIBRATED == 0:
             examples.append(synthetic_examples(*heard, found.audio.sound, most_copies=4))
         rows[number] = features(*heard, found.audio.sound)[forced[1].found]
-        alignments[number] = timed(found.recognition, *heard, found.audio, np.zeros((0, 2), int))[0]
+        alignments[number] = timed(found.recognition, *heard, found.audio, np.zeros((0, 2), int))
     if examples:
         examples = [replace(each, words=each.words[:0]) for each in examples]
         examples[0] = replace(examples[0], words=np.concatenate(list(rows.values())))
